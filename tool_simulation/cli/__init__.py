@@ -1,0 +1,1 @@
+"""The `toolsim` command: one thin file a subcommand."""

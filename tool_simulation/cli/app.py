@@ -1,0 +1,34 @@
+"""The `toolsim` entry point."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from tool_simulation.cli.console import warn
+from tool_simulation.core.errors import InputError, ToolsimError
+
+COMMANDS = ("init", "tools", "generate", "eval", "export", "check", "view", "serve", "train")
+
+app = typer.Typer(
+    name="toolsim",
+    help="Training conversations and a benchmark for your own tools, from their definition.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.callback()(lambda: None)
+for name in COMMANDS:
+    if find_spec(f"tool_simulation.cli.{name}"):
+        app.command(name)(import_module(f"tool_simulation.cli.{name}").command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (ToolsimError, OSError) as error:
+        warn(f"toolsim: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,47 @@
+"""The flags that several commands share. None means "not given", so toolsim.yaml decides."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Source = Annotated[str, Argument(metavar="SOURCE", help="An API definition or a project folder.")]
+Only = Annotated[
+    list[str] | None, Option(metavar="PATTERN", help="Take only tools whose names match.")
+]
+Tags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="Take only tagged tools.")]
+Root = Annotated[
+    str | None, Option(metavar="DIR", help="Let the definition's references reach this folder.")
+]
+Out = Annotated[Path, Option(metavar="RUN", help="The run's folder. An existing run continues.")]
+Backend = Annotated[
+    str | None,
+    Option(metavar="B", help="world (default), FILE.py:NAME, a file of recorded replies, model."),
+]
+Seed = Annotated[int | None, Option(metavar="S", help="The seed of every random choice.")]
+Model = Annotated[
+    str | None,
+    Option(
+        metavar="M",
+        help="The model of each role that is not named: openai/NAME, gemini/NAME, "
+        "anthropic/NAME, local/REPO_OR_PATH or none (default).",
+    ),
+]
+User = Annotated[str | None, Option(metavar="M", help="The model that plays the user.")]
+Judge = Annotated[str | None, Option(metavar="M", help="The model that judges.")]
+BaseUrl = Annotated[str | None, Option(metavar="URL", help="Another server for the models.")]
+ApiKeyEnv = Annotated[
+    str | None, Option(metavar="NAME", help="The environment variable that holds the key.")
+]
+Temperature = Annotated[float | None, Option(metavar="T", help="The sampling temperature.")]
+MaxTokens = Annotated[int | None, Option(metavar="N", help="The most tokens in one reply.")]
+MaxSteps = Annotated[int | None, Option(metavar="N", help="The most agent messages in an episode.")]
+Concurrency = Annotated[int | None, Option(metavar="C", help="Episodes in flight (default 16).")]
+Engine = Annotated[str | None, Option(metavar="local|dask", help="Where episodes run.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Local Dask workers to start.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to use.")]
+Cache = Annotated[
+    bool | None, Option("--cache/--no-cache", help="Reuse models' stored answers (default).")
+]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop once this much is spent.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Estimate the run, and call no model.")]

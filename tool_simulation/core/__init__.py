@@ -1,0 +1,1 @@
+"""Records, tools, models and prompt formats: what every stage stands on."""

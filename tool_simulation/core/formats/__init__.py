@@ -1,0 +1,1 @@
+"""Prompt formats: each renders messages and parses a model's output."""

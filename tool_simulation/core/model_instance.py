@@ -1,0 +1,67 @@
+"""What a model is: messages and tools in, one message out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from msgspec import Struct
+
+from tool_simulation.core.bridge import wait
+from tool_simulation.core.record import Message, to_json
+from tool_simulation.core.toolset import Schema, Toolset
+
+
+class Prompt(Protocol):
+    """A prompt builder, as far as a model needs to know one."""
+
+    def get_prompt(self, inference: bool = False) -> str: ...
+
+
+@runtime_checkable
+class ModelInstance(Protocol):
+    """Any object with this method can play any role."""
+
+    def query_model(self, prompt: Any) -> str | None:
+        """Answers a string or a prompt builder."""
+
+
+class ModelSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Which model, where, and how to sample. What is not set is not sent."""
+
+    name: str
+    base_url: str | None = None
+    api_key_env: str | None = None
+    template: str | None = None  # write the tools into the prompt in this Format
+    temperature: float | None = None
+    max_tokens: int | None = None
+    timeout: float = 300.0  # seconds, for one request
+    options: dict[str, Any] = {}  # passed to the provider as they are
+
+
+class Request(Struct, frozen=True):
+    messages: Sequence[Message]
+    tools: Toolset | None = None
+    sample: str = ""  # requests that differ only here never share a cached answer
+    schema: Schema | None = None  # asks for JSON of this shape; callers still check it
+
+
+class Model(ABC):
+    """Raises `EpisodeOver` if one request fails for good, `ToolsimError` if all of them would."""
+
+    name: str
+
+    @abstractmethod
+    async def reply(self, request: Request) -> Message:
+        """The assistant's next message. A call that cannot be read is data, not an error."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Frees connections and memory. The model opens them again if it is used later."""
+
+    def query_model(self, prompt: str | Prompt) -> str | None:
+        """The reply's text or, if the model called a tool natively, that call as JSON."""
+        text = prompt if isinstance(prompt, str) else prompt.get_prompt(inference=True)
+        said = wait(self.reply(Request([Message("user", text)])))
+        calls = [{"args": call.arguments, "name": call.name} for call in said.calls]
+        if calls:
+            return to_json(calls[0] if len(calls) == 1 else calls)
+        return said.text or None

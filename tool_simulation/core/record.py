@@ -1,0 +1,86 @@
+"""The neutral record of a conversation. Every prompt, export and page is rendered from it."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+class Call(Struct, frozen=True, omit_defaults=True):
+    """A request to run a tool. One that could not be read has a `problem` and keeps its text."""
+
+    name: str
+    arguments: dict[str, Any] = {}
+    id: str = ""
+    problem: str = ""
+    raw: str = ""
+
+
+class Result(Struct, frozen=True, omit_defaults=True):
+    """A backend's answer to one call. `value` is JSON data; for an error, the error's body."""
+
+    call_id: str
+    name: str
+    value: Any = None
+    error: bool = False
+
+    @classmethod
+    def of(cls, call: Call, value: Any, *, error: bool = False) -> "Result":
+        return cls(call.id, call.name, value, error)
+
+    @property
+    def text(self) -> str:
+        """The value as a model reads it."""
+        return self.value if isinstance(self.value, str) else to_json(self.value)
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """What model calls took. `cost` is in US dollars, and None where the price is unknown."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    seconds: float = 0.0
+    cost: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        priced = self.cost is not None or other.cost is not None
+        return Usage(
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.seconds + other.seconds,
+            (self.cost or 0.0) + (other.cost or 0.0) if priced else None,
+        )
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """One turn. An assistant's may hold text and calls together; a tool's holds one result."""
+
+    role: Role
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+    result: Result | None = None
+    reasoning: str = ""  # never shown to the user, never exported
+    native: dict[str, Any] | None = None  # by provider: what must go back to it unchanged
+    cut_off: bool = False  # the model ran out of output tokens
+    usage: Usage | None = None
+
+
+def to_json(value: Any) -> str:
+    """JSON as models are used to reading it: one line, spaced, no character escaped needlessly."""
+    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+
+
+def split_reasoning(text: str) -> tuple[str, str]:
+    """Splits a model's text into its leading `<think>` block and what it says aloud."""
+    thought, closed, said = text.partition("</think>")
+    opened = text.lstrip().startswith("<think>")
+    # Some templates open the block in the prompt, so that only its end is in the reply.
+    if opened or (closed and "<think>" not in thought):
+        return thought.strip().removeprefix("<think>").strip(), said.strip()
+    return "", text

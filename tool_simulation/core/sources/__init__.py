@@ -1,0 +1,1 @@
+"""API definitions to a Toolset."""

@@ -1,0 +1,84 @@
+"""What a user wants and knows and, for a planned task, what a right agent does about it."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from tool_simulation.core.record import Call, Message
+from tool_simulation.core.toolset import Tool, Toolset
+
+Split = Literal["train", "test"]
+FaultKind = Literal[
+    "timeout", "rate_limit", "server_error", "permission_denied", "not_found", "empty", "malformed"
+]
+# How a right agent closes a turn: it reports, asks for a value, asks for leave to act,
+# says that it cannot help, or just talks.
+Closing = Literal["answer", "ask", "confirm", "decline", "chat"]
+
+
+class Turn(Struct, frozen=True, omit_defaults=True):
+    """What the user says, and the gold agent's part until it hands back."""
+
+    say: str
+    steps: tuple[tuple[Call, ...], ...] = ()  # in order; the calls of one step are parallel
+    answer: str = ""
+    closing: Closing | None = None  # None: nothing is known about the right reply
+    must_state: tuple[Any, ...] = ()  # values that any right answer mentions
+
+
+class Change(Struct, frozen=True, omit_defaults=True):
+    """How one record differs from the starting state. None stands for its absence."""
+
+    kind: str
+    id: str
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
+    made_up: tuple[str, ...] = ()  # fields whose values the backend chose: ids, tokens, stamps
+
+
+class Fault(Struct, frozen=True, omit_defaults=True):
+    """A scripted failure of a tool's first `times` calls, or of any tool's if none is named."""
+
+    kind: FaultKind
+    tool: str = ""
+    times: int = 1
+    after: int = 0  # matching calls that succeed first
+
+
+class Reply(Struct, frozen=True, omit_defaults=True):
+    """A recorded answer, for calls of `name` whose arguments include `arguments`."""
+
+    name: str
+    value: Any = None
+    arguments: dict[str, Any] = {}
+    error: bool = False
+
+
+class Task(Struct, frozen=True, omit_defaults=True):
+    """One job for an agent. It serves as a training tape, as a test and as a reward."""
+
+    id: str
+    turns: tuple[Turn, ...]
+    kind: str = "query"
+    split: Split = "train"  # also chooses the world's records: each split has its own
+    group: str = ""  # tasks that share a group, such as a seed's variants, share a split
+    context: tuple[Message, ...] = ()  # before the first turn: the system prompt, any history
+    persona: str = ""
+    facts: dict[str, Any] = {}  # what the user knows, and tells when asked
+    offered: tuple[str, ...] = ()  # names of the tools shown, in order; empty for all
+    own_tools: tuple[Tool, ...] = ()  # shown in place of the run's tools
+    faults: tuple[Fault, ...] = ()
+    replies: tuple[Reply, ...] = ()  # these answer before the backend does
+    changes: tuple[Change, ...] | None = None  # the expected end state; None if unknown
+    rubric: str = ""
+    notes: dict[str, Any] = {}  # particulars of where the task came from
+
+    @property
+    def gold_calls(self) -> list[Call]:
+        return [call for turn in self.turns for step in turn.steps for call in step]
+
+    def tools(self, everything: Toolset) -> Toolset:
+        """The tools that this task's agent sees."""
+        if self.own_tools:
+            return Toolset(self.own_tools)
+        return everything.subset(self.offered) if self.offered else everything

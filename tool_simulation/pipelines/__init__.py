@@ -1,0 +1,1 @@
+"""Whole jobs, their settings, and the run folder that they write."""

@@ -1,0 +1,69 @@
+"""Every setting, under one name in toolsim.yaml, on the command line and in Python."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from tool_simulation.stages.function_calling.loop import DEFAULT_MAX_STEPS
+
+SETTINGS_FORMAT = 1
+Positive = Annotated[int, Meta(ge=1)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+# A name, a mapping of ModelSettings or, from Python, a Model or `query_model` object.
+ModelChoice = Any
+
+
+class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    format: Literal[1] = 1
+
+    # The API
+    source: Any = None  # whatever `load_tools` takes
+    only: tuple[str, ...] = ()  # name patterns
+    tags: tuple[str, ...] = ()
+    root: str | None = None  # the folder that references may reach
+    backend: Any = "world"
+    world: str | None = None  # a world file; inferred if there is none
+    faults: dict[str, Share] = {}  # by kind, the share of calls that fail
+
+    # The tasks
+    queries: Any = None  # a file or, from Python, a list
+    n: Positive | None = None
+    seed: int = 0
+    today: str = "2026-03-16"
+    system: str | None = None
+    persona: tuple[str, ...] = ()
+    language: str | None = None
+    mix: dict[str, Annotated[float, Meta(ge=0)]] = {}
+    wording: Literal["auto", "grammar", "bank", "full"] = "auto"
+    phrases: str | None = None  # the phrase bank's file
+    max_tools: Positive = 12  # offered to one task
+    mask_names: Share = 0.0
+    test_share: Share = 0.1
+
+    # The models. `model` fills each role that is not named.
+    model: ModelChoice = None
+    agent: ModelChoice = None
+    user: ModelChoice = None
+    judge: ModelChoice = None
+    writer: ModelChoice = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    template: str | None = None
+    temperature: float | None = None
+    max_tokens: Positive | None = None
+    max_steps: Positive = DEFAULT_MAX_STEPS
+
+    # Evaluation
+    tasks: Any = None
+    k: Positive = 1
+    contenders: tuple[dict[str, Any], ...] = ()
+    fail_under: Share | None = None
+
+    # The running: these never change an episode
+    concurrency: Positive = 16
+    engine: Literal["local", "dask"] = "local"
+    workers: Positive | None = None
+    scheduler: str | None = None
+    cache: bool | str = True  # or the cache's folder
+    max_cost: Annotated[float, Meta(gt=0)] | None = None
+    dry_run: bool = False

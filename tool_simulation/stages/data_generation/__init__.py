@@ -1,0 +1,1 @@
+"""Tasks: from seed queries, or planned in a world and then worded."""

@@ -1,0 +1,1 @@
+"""Checks that decide which episodes become tapes."""
