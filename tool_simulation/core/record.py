@@ -1,5 +1,6 @@
 """The neutral record of a conversation. Every prompt, export and page is rendered from it."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -25,6 +26,7 @@ class Result(Struct, frozen=True, omit_defaults=True):
     name: str
     value: Any = None
     error: bool = False
+    status: int = 0  # of an error, the HTTP status that it stands for; never shown to a model
 
     @classmethod
     def of(cls, call: Call, value: Any, *, error: bool = False) -> "Result":
@@ -69,6 +71,20 @@ class Message(Struct, frozen=True, omit_defaults=True):
     native: dict[str, Any] | None = None  # by provider: what must go back to it unchanged
     cut_off: bool = False  # the model ran out of output tokens
     usage: Usage | None = None
+
+    @classmethod
+    def from_assistant(cls, said: "str | Call | Sequence[Call] | Message | None") -> "Message":
+        """The message for any of the short forms that users' code may return."""
+        match said:
+            case Message():
+                return said
+            case str() | None:
+                return cls("assistant", said or "")
+            case Call():
+                return cls("assistant", calls=(said,))
+            case [*calls] if all(isinstance(call, Call) for call in calls):
+                return cls("assistant", calls=tuple(calls))
+        raise TypeError(f"expected text, a Call, a list of Calls or a Message, not {said!r}")
 
 
 def to_json(value: Any) -> str:

@@ -1,0 +1,33 @@
+"""Scripted stand-ins for your own tests. They drive the real loop, offline."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from tool_simulation.core.episode import Ending, EpisodeOver
+from tool_simulation.core.model_instance import Model, Request
+from tool_simulation.core.record import Call, Message
+from tool_simulation.core.threads import call_user_code
+
+Line = str | Call | Sequence[Call] | Message | Exception
+
+
+class ScriptedModel(Model):
+    """Says its lines in order, or what a function of the request returns. An exception is raised.
+
+    Episodes that run at once would share the lines, so give a function where there are several.
+    """
+
+    def __init__(self, script: Iterable[Line] | Callable[[Request], Any], name: str = "scripted"):
+        self.name = name
+        self.requests: list[Request] = []
+        self._script = script if callable(script) else iter(script)
+
+    async def reply(self, request: Request) -> Message:
+        self.requests.append(request)
+        if callable(self._script):
+            line = await call_user_code(self._script, request)
+        else:
+            line = next(self._script, EpisodeOver(Ending.MODEL_UNAVAILABLE, "The script ran out."))
+        if isinstance(line, Exception):
+            raise line
+        return Message.from_assistant(line)

@@ -1,0 +1,86 @@
+"""Finds identifiers in calls that came from nowhere: the commonest invention of a model."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from tool_simulation.core.episode import Episode, Problem
+from tool_simulation.core.record import Call, to_json
+from tool_simulation.core.toolset import Toolset
+
+_IDENTIFYING_NAME = re.compile(
+    r"(?:^|[_.\- ])(?i:(?:id|uid|uuid|guid|sku|sha|iban|e-?mail|user_?name)s?)$"
+    r"|[a-z](?:Id|ID|Uid|Uuid|Sku|Email)s?$"
+    r"|(?i:(?:account|order|ticket|issue|invoice|tracking|booking|serial)[_-]?(?:number|no))$"
+)
+_IDENTIFYING_VALUE = re.compile(r"[^@\s]+@[^@\s]+\.\w+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def invented_identifiers(episode: Episode, tools: Toolset) -> Iterator[Problem]:
+    for at, message in enumerate(episode.messages):
+        for call in message.calls:
+            for name, value in _identifiers("", call.arguments):
+                if not (_was_given(value, episode, at) or _is_listed(value, call, tools)):
+                    reason = f"{call.name} uses {name}={value!r}, which nobody gave."
+                    yield Problem("invented_identifier", reason, at)
+
+
+def _identifiers(name: str, value: Any) -> Iterator[tuple[str, str | int]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _identifiers(key, inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _identifiers(name, inner)
+    elif type(value) in (str, int) and value != "":
+        short_text = isinstance(value, str) and len(value) < 256
+        if _names_identifier(name) or (short_text and _IDENTIFYING_VALUE.fullmatch(value)):
+            yield name, value
+
+
+@lru_cache(maxsize=4096)
+def _names_identifier(name: str) -> bool:
+    return bool(_IDENTIFYING_NAME.search(name))
+
+
+def _was_given(value: str | int, episode: Episode, before: int) -> bool:
+    """Whether the user, the system prompt or a result held it. The agent's own words don't count."""
+    spellings = {str(value).casefold(), to_json(value).strip('"').casefold()}
+    for message in reversed(episode.messages[:before]):
+        if message.role != "assistant":
+            text = (message.result.text if message.result else message.text).casefold()
+            if any(_holds_whole(text, spelling) for spelling in spellings):
+                return True
+    return False
+
+
+def _holds_whole(text: str, word: str) -> bool:
+    """Whether `word` is in `text` other than as a part of a longer one, as 12 is of 123."""
+    start = text.find(word)
+    while start >= 0:
+        end = start + len(word)
+        if not (_continues(text[start - 1 : start]) or _continues(text[end : end + 1])):
+            return True
+        start = text.find(word, start + 1)
+    return False
+
+
+def _continues(neighbour: str) -> bool:
+    # Only ASCII: languages such as Japanese put no space around an identifier.
+    return neighbour.isascii() and neighbour.isalnum()
+
+
+def _is_listed(value: str | int, call: Call, tools: Toolset) -> bool:
+    """Whether the tool's schema offers the value as a choice or a default. An example is neither."""
+    pending: list[Any] = [tools[call.name].parameters] if call.name in tools else []
+    while pending:
+        node = pending.pop()
+        if isinstance(node, dict):
+            choices = node["enum"] if isinstance(node.get("enum"), list) else []
+            if value in (*choices, node.get("const"), node.get("default")):
+                return True
+            pending += node.values()
+        elif isinstance(node, list):
+            pending += node
+    return False
