@@ -1,0 +1,1 @@
+"""Plans tasks in a world, so that their gold calls are right by construction."""
