@@ -1,0 +1,1 @@
+"""Believable values for a name, a description and a schema."""

@@ -1,0 +1,1 @@
+"""A stateful simulated API, derived from its definition."""
