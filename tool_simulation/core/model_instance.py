@@ -35,6 +35,8 @@ class ModelSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     temperature: float | None = None
     max_tokens: int | None = None
     timeout: float = 300.0  # seconds, for one request
+    retries: int = 7  # of one request, after failures that may pass
+    price: tuple[float, float] | None = None  # US dollars for a million input and output tokens
     options: dict[str, Any] = {}  # passed to the provider as they are
 
 
@@ -65,3 +67,13 @@ class Model(ABC):
         if calls:
             return to_json(calls[0] if len(calls) == 1 else calls)
         return said.text or None
+
+
+class Wrapper(Model):
+    """A model around another."""
+
+    def __init__(self, inner: Model) -> None:
+        self.inner, self.name = inner, inner.name
+
+    async def close(self) -> None:
+        await self.inner.close()

@@ -1,0 +1,90 @@
+"""Models' answers on disk, so that nothing is paid for twice."""
+
+import os
+import sqlite3
+import sys
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from filelock import FileLock
+
+from tool_simulation.core.errors import InputError
+from tool_simulation.core.metering import Meter
+from tool_simulation.core.model_instance import Model, Request, Wrapper
+from tool_simulation.core.record import Message
+
+CACHE_FORMAT = 1
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(Message).decode
+
+
+def default_cache() -> Path:
+    """$TOOLSIM_CACHE, or a folder in the user's cache folder."""
+    if chosen := os.environ.get("TOOLSIM_CACHE"):
+        return Path(chosen).expanduser()
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    home = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or usual
+    return Path(home).expanduser() / "toolsim"
+
+
+class Cached(Wrapper):
+    """`identity` is JSON data for all that shapes an answer, apart from the request."""
+
+    def __init__(self, inner: Model, identity: Any, folder: Path, meter: Meter) -> None:
+        super().__init__(inner)
+        self._identity = sha256(msgspec.json.encode(identity, order="sorted")).hexdigest()
+        self._path = folder / f"answers-{CACHE_FORMAT}.sqlite"
+        self._meter = meter
+        self._database: sqlite3.Connection | None = None
+
+    async def reply(self, request: Request) -> Message:
+        key = self._key(request)
+        if (said := self._load(key)) is not None:
+            self._meter.cache_hits += 1
+            return said
+        said = await self.inner.reply(request)
+        if said.calls or said.text.strip():
+            # A full disk must not cost the answer that was just paid for.
+            with suppress(sqlite3.OperationalError):
+                self._open().execute("REPLACE INTO answers VALUES (?, ?)", (key, _encode(said)))
+        return said
+
+    async def close(self) -> None:
+        if self._database is not None:
+            self._database.close()
+            self._database = None
+        await super().close()
+
+    def _key(self, request: Request) -> bytes:
+        messages = [(m.role, m.text, m.calls, m.result, m.native) for m in request.messages]
+        tools = [(tool.name, tool.description, tool.parameters) for tool in request.tools or ()]
+        asked = (self._identity, messages, tools, request.schema, request.sample)
+        return sha256(_encode(asked)).digest()[:16]
+
+    def _load(self, key: bytes) -> Message | None:
+        try:
+            row = self._open().execute("SELECT said FROM answers WHERE key = ?", (key,)).fetchone()
+            return None if row is None else _decode(row[0])
+        except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
+            raise InputError(
+                f"{self._path}: the cache cannot be used ({error}). "
+                "Delete it, set TOOLSIM_CACHE to another folder, or pass --no-cache."
+            ) from error
+
+    def _open(self) -> sqlite3.Connection:
+        if self._database is None:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # SQLite does not wait for another process that is turning on the write-ahead log.
+            with FileLock(self._path.with_suffix(".lock")):
+                database = sqlite3.connect(
+                    self._path, timeout=30, isolation_level=None, check_same_thread=False
+                )
+                database.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                    "CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, said BLOB)"
+                )
+            self._database = database
+        return self._database

@@ -1,0 +1,1 @@
+"""What the models behind an HTTP service share."""

@@ -1,0 +1,132 @@
+"""What a service's error means: wait, ask in another way, end the episode, or stop the run."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import msgspec
+
+from tool_simulation.core.episode import Ending, EpisodeOver
+from tool_simulation.core.errors import ToolsimError
+from tool_simulation.core.hosted.endpoint import Endpoint
+
+
+class Passing(Exception):
+    """A failure that may pass. `delay` is how many seconds the service asked us to wait."""
+
+    weight = 1.0  # how many of a request's retries it uses up
+
+    def __init__(self, cause: str, delay: float | None = None) -> None:
+        super().__init__(cause)
+        self.delay = delay
+
+
+class RateLimited(Passing):
+    weight = 0.5  # limits are often by the minute
+
+
+class TimedOut(Passing):
+    weight = 2.0
+
+
+class Unreachable(Passing):
+    """No connection could be made."""
+
+
+class Rejected(EpisodeOver):
+    """The service will not take this request as it stands."""
+
+
+class ToolsRefused(ToolsimError):
+    """The service takes no tools for this model."""
+
+
+def _any_of(*phrases: str) -> re.Pattern[str]:
+    return re.compile("|".join(phrases), re.IGNORECASE)
+
+
+# Services share no error codes, so these are matched against the whole body.
+_WRONG_KEY = _any_of("API_KEY_INVALID", "API key not valid", "invalid_api_key")
+_NO_QUOTA = _any_of(
+    "insufficient_quota", "credit.balance", r'quotaId": ?"[^"]*PerDay', "billing_hard_limit"
+)
+_OVERFLOW = _any_of(
+    "context.(length|size|window|limit)",
+    "(prompt|input) is too long",
+    "exceeds the maximum number of tokens",
+    "maximum model length",
+    "request.too.large",
+)
+_NO_TOOLS = _any_of(
+    r"(not|n't) support (\w+ )?(tools|tool.(use|call)|function.call)",
+    r"(tools?|tool.(use|calling)|function.calling)\W* (is |are )?(not |un)(supported|enabled)",
+    r"(unsupported|unknown|unrecognized)[\w ]*\W+tools[^\[\w.]",
+    "support tool use",
+    "enable-auto-tool-choice",
+    "requires --jinja",
+)
+_FILTERED = _any_of("content_filter", "content_policy", "invalid_prompt")
+_NO_MODEL = _any_of("model_not_found", "invalid model", "not a valid model")
+_RESPONSES = _any_of("v1/responses", "responses API")
+_RETRY_DELAY = re.compile(r'"retryDelay": ?"(\d+(?:\.\d+)?)s"')
+
+
+def needs_responses_endpoint(error: Exception) -> bool:
+    return bool(_RESPONSES.search(str(error)))
+
+
+def failure(
+    model: str, endpoint: Endpoint, status: int, headers: Mapping[str, str], body: str
+) -> Exception:
+    """The exception for an answer that is not a success."""
+    said = " ".join(endpoint.without_key(_message(body)).split())[:400].rstrip(".")
+    cause = f"{model}: {endpoint.url} answered HTTP {status}" + (f": {said}." if said else ".")
+    advice = headers.get("x-should-retry")
+    if 300 <= status < 400:
+        return ToolsimError(f"{cause} Redirects are not followed: give the final --base-url.")
+    if status == 402 or _NO_QUOTA.search(body):
+        return ToolsimError(f"{cause} The quota is used up: renew it, then repeat the command.")
+    if status in (401, 403) or _WRONG_KEY.search(body):
+        if endpoint.key:
+            return ToolsimError(f"{cause} Check the key in {endpoint.key_source}.")
+        return ToolsimError(f"{cause} No key was sent: name its variable with --api-key-env.")
+    if status == 429:
+        return RateLimited(cause, _delay(headers, body))
+    if status == 413 or (status <= 500 and _OVERFLOW.search(body)):
+        return EpisodeOver(Ending.CONTEXT_OVERFLOW, cause)
+    if _RESPONSES.search(body) and status < 500:
+        return Rejected(Ending.MODEL_UNAVAILABLE, cause)
+    if _NO_TOOLS.search(body):
+        return ToolsRefused(cause)
+    if status in (404, 405) or _NO_MODEL.search(body):
+        return ToolsimError(f"{cause} Check the model's name and the base URL (most end in /v1).")
+    if advice == "true" or (advice != "false" and (status in (408, 409) or status >= 500)):
+        return Passing(cause, _delay(headers, body))
+    if _FILTERED.search(body):
+        return EpisodeOver(Ending.MODEL_REFUSED, cause)
+    return Rejected(Ending.MODEL_UNAVAILABLE, cause)
+
+
+def _message(body: str) -> str:
+    try:
+        inner: Any = msgspec.json.decode(body)
+    except (msgspec.DecodeError, RecursionError):
+        return body
+    for name in ("error", "message", "detail"):
+        if isinstance(inner, dict):
+            inner = inner.get(name) or inner
+    return inner if isinstance(inner, str) else body
+
+
+def _delay(headers: Mapping[str, str], body: str) -> float | None:
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after-ms"]) / 1000
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after"])
+    with suppress(KeyError, ValueError):
+        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+    found = _RETRY_DELAY.search(body)
+    return float(found[1]) if found else None
