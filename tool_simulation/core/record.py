@@ -29,8 +29,8 @@ class Result(Struct, frozen=True, omit_defaults=True):
     status: int = 0  # of an error, the HTTP status that it stands for; never shown to a model
 
     @classmethod
-    def of(cls, call: Call, value: Any, *, error: bool = False) -> "Result":
-        return cls(call.id, call.name, value, error)
+    def of(cls, call: Call, value: Any, *, error: bool = False, status: int = 0) -> "Result":
+        return cls(call.id, call.name, value, error, status)
 
     @property
     def text(self) -> str:

@@ -63,6 +63,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
     split: Split = "train"  # also chooses the world's records: each split has its own
     group: str = ""  # tasks that share a group, such as a seed's variants, share a split
     context: tuple[Message, ...] = ()  # before the first turn: the system prompt, any history
+    today: str = ""  # the scenario's date, by which "tomorrow" is read
     persona: str = ""
     facts: dict[str, Any] = {}  # what the user knows, and tells when asked
     offered: tuple[str, ...] = ()  # names of the tools shown, in order; empty for all
@@ -70,6 +71,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
     faults: tuple[Fault, ...] = ()
     replies: tuple[Reply, ...] = ()  # these answer before the backend does
     changes: tuple[Change, ...] | None = None  # the expected end state; None if unknown
+    effects: dict[str, Literal["read", "write"]] = {}  # by tool; a stateless one is absent
     rubric: str = ""
     notes: dict[str, Any] = {}  # particulars of where the task came from
 
