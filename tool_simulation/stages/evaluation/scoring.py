@@ -1,0 +1,120 @@
+"""An episode's verdict, from the episode and its task alone."""
+
+from collections.abc import Sequence
+
+from tool_simulation.core.episode import Ending, Episode, Problem, Score
+from tool_simulation.core.record import Call, to_json
+from tool_simulation.core.task import Task
+from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.evaluation.lookups import absent, unfounded
+from tool_simulation.stages.evaluation.matching import same_call
+from tool_simulation.stages.evaluation.state import state_difference
+from tool_simulation.stages.evaluation.transcript import Played, played_turns, unstated
+from tool_simulation.stages.evaluation.turns import turn_problems
+
+
+def score_episode(episode: Episode, tools: Toolset) -> Score:
+    """Sets and returns `episode.score`, and sets its `problems`, and `kept` if it passed.
+
+    `tools` are the run's. A task's rubric is left to a judge.
+    """
+    ending, task = episode.ending, episode.task
+    if ending.owner not in (None, "agent"):
+        return conclude(episode, Problem(ending.value, episode.detail, owner=ending.owner))
+    if not (task.rubric or expects_something(task)):
+        return leave_unchecked(episode)
+    tools, played = task.tools(tools), played_turns(episode)
+    problem = _first_problem(episode, tools, played)
+    if problem:
+        problem = _users_mistake(episode, played) or problem
+    return conclude(episode, problem, _figures(task, tools, played))
+
+
+def conclude(
+    episode: Episode, problem: Problem | None, figures: dict[str, float] | None = None
+) -> Score:
+    """Gives the verdict that follows from an episode's one problem, or from its having none."""
+    episode.kept, episode.problems = not problem, [problem] if problem else []
+    if problem and problem.owner != "agent":
+        episode.score = Score("unscored")
+    else:
+        episode.score = Score("failed" if problem else "passed", figures or {})
+    return episode.score
+
+
+def leave_unchecked(episode: Episode) -> Score:
+    episode.kept, episode.problems, episode.score = False, [], Score("unchecked")
+    return episode.score
+
+
+def expects_something(task: Task) -> bool:
+    """Whether code can tell a right episode of the task from a wrong one."""
+    return bool(task.changes) or any(turn.closing or turn.must_state for turn in task.turns)
+
+
+def _first_problem(episode: Episode, tools: Toolset, played: Sequence[Played]) -> Problem | None:
+    task, last = episode.task, len(episode.messages) - 1
+    difference, known = "", False
+    if task.changes is not None and episode.changes is not None:
+        difference, known = state_difference(task.changes, episode.changes), True
+    finished = played if episode.ending is Ending.USER_DONE else played[:-1]
+    found = turn_problems(episode, tools, finished, state_is_right=known and not difference)
+    if problem := next(found, None):
+        return problem
+    if episode.ending is not Ending.USER_DONE:
+        kind = "gave_up" if episode.ending is Ending.AGENT_SILENT else episode.ending.value
+        return Problem(kind, episode.detail, last)
+    if len(played) < len(task.turns):
+        return Problem("unfinished", "The user left before the task's last turn.", last, "user")
+    if task.changes and not known and not task.gold_calls:
+        return Problem("no_state", "The backend does not tell its state.", owner="backend")
+    if difference:
+        kind = "side_effect" if difference.endswith("not asked for.") else "wrong_state"
+        return Problem(kind, difference, last)
+    return None
+
+
+def _users_mistake(episode: Episode, played: Sequence[Played]) -> Problem | None:
+    """A value that a simulated user made up against its task, and that the agent then used."""
+    task = episode.task
+    for now in played:
+        for at in now.asides:
+            given = [task.facts, [call.arguments for call in task.gold_calls]]
+            used = [call.arguments for each in episode.messages[at:] for call in each.calls]
+            new = unfounded(absent(used, given), episode, at)
+            unsaid = unstated(new, [episode.messages[at].text], task)
+            if made_up := [value for value in new if value not in unsaid]:
+                reason = f"The user gave {to_json(made_up[0])}, which is not in the task."
+                return Problem("user_mistake", reason, at, "user")
+    return None
+
+
+def _figures(task: Task, tools: Toolset, played: Sequence[Played]) -> dict[str, float]:
+    exchanges = [each for now in played for each in now.exchanges]
+    expected, unused = task.gold_calls, [each.call for each in exchanges]
+    right_tool = tools_called(expected, unused)
+    for call in expected:
+        for other in unused:
+            if same_call(call, other, tools):
+                unused.remove(other)
+                break
+    return {
+        "expected_calls": len(expected),
+        "right_tool": right_tool,
+        "right_arguments": len(exchanges) - len(unused),
+        "calls": len(exchanges),
+        "invalid_calls": sum(is_invalid(e.call, tools) for e in exchanges if e.result.error),
+    }
+
+
+def tools_called(expected: Sequence[Call], made: Sequence[Call]) -> int:
+    """How many of the expected calls have a call of the same tool."""
+    names = [call.name for call in made]
+    for call in expected:
+        if call.name in names:
+            names.remove(call.name)
+    return len(made) - len(names)
+
+
+def is_invalid(call: Call, tools: Toolset) -> bool:
+    return bool(call.problem or tools.validate(call.name, call.arguments))

@@ -1,0 +1,85 @@
+"""Judges an episode's turns by what each one calls for."""
+
+from collections.abc import Iterator, Sequence
+
+from tool_simulation.core.episode import Episode, Problem
+from tool_simulation.core.record import Call, to_json
+from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.evaluation import speech
+from tool_simulation.stages.evaluation.lookups import unfounded
+from tool_simulation.stages.evaluation.transcript import Exchange, Played, unstated
+from tool_simulation.stages.evaluation.work import Work, shown
+
+
+def turn_problems(
+    episode: Episode, tools: Toolset, played: Sequence[Played], *, state_is_right: bool
+) -> Iterator[Problem]:
+    """What is wrong, earliest first. Later problems are often only the first one's echo."""
+    task = episode.task
+    history: list[Exchange] = []
+    # Work that the plan does before a question may as well be done after the answer.
+    due: list[Call] = []
+    made: list[Exchange] = []
+    for number, now in enumerate(played):
+        turn = now.turn
+        planned = [call for step in turn.steps for call in step]
+        history += now.exchanges
+        due, made = due + planned, made + now.exchanges
+        if turn.closing in ("ask", "confirm"):
+            later = task.turns[number + 1 :]
+            pending = {call.name for each in later for step in each.steps for call in step}
+            yield from _acted_too_soon(episode, tools, now, due, pending)
+        else:
+            if turn.closing in ("chat", "decline") and not planned:
+                yield from _needless_calls(now)
+            elif turn.closing and task.gold_calls:
+                work = Work(episode, tools, now, due, made, history, state_is_right)
+                yield from work.problems()
+            due, made = [], []
+        yield from _wrong_words(episode, now)
+
+
+def _acted_too_soon(
+    episode: Episode, tools: Toolset, now: Played, due: list[Call], pending: set[str]
+) -> Iterator[Problem]:
+    """An agent may look around before it asks. It may not act, nor fill the gap with a guess."""
+    effects, allowed = episode.task.effects, {call.name for call in due}
+    for call, _, at in now.exchanges:
+        effect = effects.get(call.name)
+        if call.problem or (call.name in allowed - pending):
+            continue
+        if any(call.name == each.name and call.arguments == each.arguments for each in due):
+            continue
+        acts = effect == "write" or (effect is None and call.name in pending)
+        if now.turn.closing == "confirm":
+            if acts:
+                yield Problem("unconfirmed", f"{shown(call)} came before the user's leave.", at)
+        elif not tools.validate(call.name, call.arguments) and (
+            acts or (call.name in pending and unfounded(call.arguments.values(), episode, at))
+        ):
+            yield Problem("guessed", f"{shown(call)} came before the user had been asked.", at)
+
+
+def _needless_calls(now: Played) -> Iterator[Problem]:
+    for call, _, at in now.exchanges:
+        if call.problem:
+            yield Problem("malformed_call", call.problem, at)
+        else:
+            yield Problem("needless_call", f"{shown(call)} was called where no call fits.", at)
+
+
+def _wrong_words(episode: Episode, now: Played) -> Iterator[Problem]:
+    """Each test of wording applies only if the task's own answer passes it: they know English."""
+    turn, words = now.turn, now.closing_words
+    if speech.holds_a_call(words):
+        yield Problem("malformed_call", "The reply is a call that cannot be read.", now.last)
+    elif turn.closing in ("ask", "confirm"):
+        if not speech.asks(words) and speech.asks(turn.answer or "?"):
+            yield Problem("gave_up", "The agent had to ask the user, and did not.", now.last)
+    elif turn.closing == "decline":
+        if not speech.reports_trouble(words) and speech.reports_trouble(turn.answer or "no"):
+            yield Problem("wrong_answer", "The agent does not say that it cannot do it.", now.last)
+    elif turn.closing == "chat" and speech.refuses(words) and not speech.refuses(turn.answer):
+        yield Problem("gave_up", "The agent refuses, though nothing was asked of it.", now.last)
+    if turn.must_state and (missing := unstated(turn.must_state, now.said, episode.task)):
+        yield Problem("wrong_answer", f"The answer does not say {to_json(missing[0])}.", now.last)

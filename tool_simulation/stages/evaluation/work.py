@@ -1,0 +1,186 @@
+"""Whether an agent's calls did the work of one turn.
+
+A write is judged by the end state, a lookup by what it shows, a stateless call by its arguments.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tool_simulation.core.calls import render_call
+from tool_simulation.core.episode import Episode, Problem
+from tool_simulation.core.record import Call, to_json
+from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.data_generation.wording.stating import leaves
+from tool_simulation.stages.evaluation import lookups, speech
+from tool_simulation.stages.evaluation.effects import only_looks
+from tool_simulation.stages.evaluation.matching import Difference, differences, same_call
+from tool_simulation.stages.evaluation.transcript import Exchange, Played
+
+# More calls than this are a search by brute force, not a route.
+_CALLS_PER_EXPECTED, _SPARE_CALLS = 3, 4
+_SHOWN_CHARACTERS = 200
+
+
+def shown(call: Call) -> str:
+    text = render_call(call)
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+
+
+@dataclass
+class Work:
+    episode: Episode
+    tools: Toolset
+    now: Played
+    due: Sequence[Call]
+    made: Sequence[Exchange]
+    history: Sequence[Exchange]  # every exchange up to the end of this turn
+    state_is_right: bool
+
+    def problems(self) -> Iterator[Problem]:
+        missing, extra = self._pair_off()
+        if not (missing or extra):
+            return
+        unread = [call for call in missing if self._effect(call) == "read"]
+        unwritten = [call for call in missing if self._effect(call) == "write"]
+        excused = [call for call in unread if not self._is_final(call) or self._looked_up(call)]
+        if self._found_it_missing(missing):
+            excused = missing
+        elif self._wrote_otherwise(unwritten, extra):
+            excused += unwritten
+            extra = [each for each in extra if self._effect(each.call) != "write"]
+
+        for call in missing:
+            if call not in excused:
+                yield self._why_missing(call, extra)
+        for each in extra:
+            if each.succeeded and not self._is_harmless(each.call):
+                kind = "side_effect" if self._effect(each.call) else "needless_call"
+                yield Problem(kind, f"{shown(each.call)} was not asked for.", each.at)
+        if unread:
+            yield from self._guesses(unread[0])
+        if len(self.made) > _CALLS_PER_EXPECTED * len(self.due) + _SPARE_CALLS:
+            reason = f"{len(self.made)} calls were made where {len(self.due)} would do."
+            yield Problem("needless_call", reason, self.now.last)
+
+    def _pair_off(self) -> tuple[list[Call], list[Exchange]]:
+        """The expected calls that were not made, and the exchanges that were not expected."""
+        missing, extra = [], sorted(self.made, key=lambda each: each.result.error)
+        for number, call in enumerate(self.due):
+            if self.episode.task.faults and any(
+                same_call(call, later, self.tools) for later in self.due[number + 1 :]
+            ):
+                continue  # an attempt that the plan itself repeats
+            may_fail = self.now.turn.closing == "decline" or not self._is_final(call)
+            for each in extra:
+                if (each.succeeded or may_fail) and same_call(call, each.call, self.tools):
+                    extra.remove(each)
+                    break
+            else:
+                missing.append(call)
+        return missing, extra
+
+    def _effect(self, call: Call) -> str | None:
+        return self.episode.task.effects.get(call.name)
+
+    def _is_final(self, call: Call) -> bool:
+        """Whether the turn's answer rests on the call, which is then not a mere means."""
+        return bool(self.now.turn.steps) and call in self.now.turn.steps[-1]
+
+    def _is_harmless(self, call: Call) -> bool:
+        if effect := self._effect(call):
+            return effect == "read"
+        hedges = any(call.name == each.name for each in self.due)
+        return not hedges and only_looks(self.tools[call.name])
+
+    def _lookups(self) -> list[Exchange]:
+        return [each for each in self.history if each.succeeded and self._effect(each.call)]
+
+    def _looked_up(self, call: Call) -> bool:
+        # A fact that a result must hold ties a lookup to the question. A count does not.
+        filters = all(type(fact) is int for fact in self.now.turn.must_state)
+        return any(
+            same_call(call, each.call, self.tools)
+            or lookups.stands_in(each, call, self.tools, filters=filters)
+            for each in self._lookups()
+        )
+
+    def _found_it_missing(self, missing: Sequence[Call]) -> bool:
+        """Whether the agent learned by another lookup that there is nothing to act on."""
+        return (
+            self.now.turn.closing == "decline"
+            and not self.episode.task.faults
+            and all(map(self._effect, missing))
+            and any(self._effect(each.call) == "read" for each in self.made)
+            and not any(
+                lookups.contradicts(each.call, call, self.tools)
+                for each in self.made
+                for call in missing
+            )
+        )
+
+    def _wrote_otherwise(self, unwritten: Sequence[Call], extra: Sequence[Exchange]) -> bool:
+        """Whether the right end state vouches for writes that are not the expected ones."""
+        if not (self.state_is_right and self.episode.changes):
+            return False
+        written = [
+            each.call for each in extra if each.succeeded and self._effect(each.call) == "write"
+        ]
+        if sorted(call.name for call in written) != sorted(call.name for call in unwritten):
+            return bool(written)
+        # The same tools were called. The state cannot vouch for an argument that it does not keep.
+        return all(
+            any(
+                call.name == other.name
+                and all(map(self._is_in_state, differences(call, other, self.tools)))
+                for other in written
+            )
+            for call in unwritten
+        )
+
+    def _is_in_state(self, difference: Difference) -> bool:
+        value = difference.expected if difference.given is None else difference.given
+        records = [change.after or change.before for change in self.episode.changes or ()]
+        if isinstance(value, bool):
+            return (difference.name, value) in leaves(records)
+        return not lookups.absent([value], records)
+
+    def _why_missing(self, call: Call, extra: Sequence[Exchange]) -> Problem:
+        near = [each for each in extra if each.call.name == call.name and not each.call.problem]
+        if near:
+            best = min(near, key=lambda each: len(differences(call, each.call, self.tools)))
+            if found := differences(call, best.call, self.tools):
+                return Problem(found[0].kind, f"{call.name} {found[0]}.", best.at)
+            return Problem("gave_up", f"{shown(call)} failed, and was not tried again.", best.at)
+        for each in extra:
+            if each.call.problem:
+                return Problem("malformed_call", each.call.problem, each.at)
+        is_lookup = self._effect(call) == "read"
+        for each in extra:
+            if is_lookup or self._effect(each.call) != "read":
+                reason = f"{each.call.name} was called in place of {shown(call)}."
+                return Problem("wrong_tool", reason, each.at)
+        words = self.now.closing_words
+        if speech.holds_a_call(words):
+            kind = "malformed_call"
+        elif is_lookup and words and not (speech.asks(words) or speech.refuses(words)):
+            kind = "skipped_lookup"
+        else:
+            kind = "gave_up"
+        return Problem(kind, f"{shown(call)} was never called.", self.now.last)
+
+    def _guesses(self, skipped: Call) -> Iterator[Problem]:
+        """The values of the plan that the agent used or said with no lookup to give them."""
+        planned = [call.arguments for call in self.due]
+        claims = [
+            (value, each.at)
+            for each in self.made
+            for value in lookups.unfounded([each.call.arguments], self.episode, each.at)
+            if not lookups.absent([value], planned)
+        ] + [
+            (fact, self.now.last)
+            for fact in lookups.unfounded(self.now.turn.must_state, self.episode, self.now.last)
+            if not lookups.could_be_counted(fact, self._lookups())
+        ]
+        for value, at in claims:
+            reason = f"Nothing gave {to_json(value)}: it takes a lookup such as {shown(skipped)}."
+            yield Problem("skipped_lookup", reason, at)
