@@ -37,6 +37,8 @@ _CLOSINGS: dict[Outcome, Closing] = {
     "missing": "ask",
     "invalid": "ask",
     "confirm": "confirm",
+    "not_found": "decline",
+    "failed": "decline",
     "dropped": "chat",
     "no_tool": "decline",
     "chat": "chat",
