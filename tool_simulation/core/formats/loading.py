@@ -1,0 +1,124 @@
+"""Finds a Format: built in, in a file, in a model's folder or on the Hugging Face Hub."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tool_simulation.core.errors import InputError, import_extra
+from tool_simulation.core.files import read_text
+from tool_simulation.core.formats.format import Format
+from tool_simulation.core.formats.styles import STYLES, ToolStyle, load_style, packaged
+from tool_simulation.core.formats.template import ChatTemplate
+
+BUILT_IN = {
+    "gemma": ("python", "gemma"),
+    "llama": ("python", "llama"),
+    "sdk-gemma": ("sdk", "sdk-gemma"),
+    "sdk-llama": ("sdk", "sdk-llama"),
+    "sdk-hammer": ("sdk", "sdk-hammer"),
+    "functiongemma": ("functiongemma",),
+}
+_CONFIG, _TEMPLATE = "tokenizer_config.json", "chat_template.jinja"
+
+
+def load_format(name: str | Path, style: str | None = None) -> Format:
+    """The Format that `name` stands for. `NAME+STYLE` is another way to give a style.
+
+    A template with no place for tools gets the `json` style, so that they are never lost.
+    """
+    name = str(name)
+    base, _, suffix = name.rpartition("+")
+    if base and suffix in STYLES:
+        name, style = base, suffix
+    template, folder = _find(name)
+    own = Format(template, folder=folder)
+    if own.dialect and not style:
+        return own
+    plain = ToolStyle(load_style(style or "json").name, system_role=own.holds_system)
+    source = plain.source + template.source
+    joined = ChatTemplate(f"{name}+{plain.name}", source, template.variables, template.special)
+    return Format(joined, plain, folder)
+
+
+def model_file(model: str, file: str, *, download: bool = True) -> Path | None:
+    """A file of a model's folder, or of its repository on the Hub. None if it has no such file."""
+    if Path(model).is_dir():
+        return path if (path := Path(model) / file).is_file() else None
+    hub = import_extra("huggingface_hub", "local")
+    cached = hub.try_to_load_from_cache(model, file)
+    if cached is not None or not download:
+        return Path(cached) if isinstance(cached, str) else None
+    try:
+        return Path(hub.hf_hub_download(model, file))
+    except hub.errors.EntryNotFoundError:
+        return None
+    except Exception as error:  # the Hub's client raises its HTTP library's errors as well
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{model}: no such folder, and the Hub says: {cause}") from error
+
+
+def _find(name: str) -> tuple[ChatTemplate, Path | None]:
+    if name in BUILT_IN:
+        return ChatTemplate(name, packaged(*BUILT_IN[name])), None
+    path = Path(name)
+    on_hub = re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) and path.suffix not in (".jinja", ".json")
+    if not (path.exists() or on_hub):
+        raise InputError(
+            f"{name}: no such template. Give a file, a model's folder, a Hub name such as "
+            f"OWNER/MODEL, or one of: {', '.join(BUILT_IN)}."
+        )
+    is_file, is_config = path.is_file(), path.is_file() and path.suffix == ".json"
+    config_path = path if is_config else model_file(str(path.parent) if is_file else name, _CONFIG)
+    config = _read_config(config_path)
+    source = _configured_template(config)
+    source_path = path if is_file else model_file(name, _TEMPLATE, download=not source)
+    if source_path and not is_config:
+        source = read_text(source_path)
+    if not source:
+        where = "here" if path.exists() else "in a folder of that name or on the Hub"
+        raise InputError(f"{name}: found no chat template {where}.")
+    variables = {"bos_token": "", "eos_token": ""}
+    for key, token in config.items():
+        content = token.get("content") if isinstance(token, dict) else token
+        if key.endswith("_token") and isinstance(content, str):
+            variables[key] = content
+    folder = config_path.parent if config_path else None
+    return ChatTemplate(name, source, variables, _special_tokens(config, folder)), folder
+
+
+def _read_config(path: Path | None) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(read_text(path), type=dict[str, Any]) if path else {}
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: not a tokenizer's settings: {error}.") from error
+
+
+def _configured_template(config: dict[str, Any]) -> str | None:
+    source = config.get("chat_template")
+    if isinstance(source, list):
+        named = {entry.get("name"): entry.get("template") for entry in source}
+        source = named.get("tool_use") or named.get("default")
+    return source if isinstance(source, str) else None
+
+
+class _Token(msgspec.Struct):
+    content: str
+    special: bool = False
+
+
+class _Tokenizer(msgspec.Struct):
+    added_tokens: list[_Token] = []
+
+
+def _special_tokens(config: dict[str, Any], folder: Path | None) -> list[str]:
+    """Older folders list them in the settings, newer ones only in the tokenizer."""
+    tokens: list[_Token] = []
+    with suppress(OSError, msgspec.DecodeError):
+        tokens = msgspec.convert([*config.get("added_tokens_decoder", {}).values()], list[_Token])
+        if folder and not tokens:
+            text = (folder / "tokenizer.json").read_bytes()
+            tokens = msgspec.json.decode(text, type=_Tokenizer).added_tokens
+    return [token.content for token in tokens if token.special]

@@ -1,0 +1,52 @@
+"""A Jinja chat template, run as transformers runs it."""
+
+from collections.abc import Iterable
+
+from jinja2 import TemplateSyntaxError
+
+from tool_simulation.core.errors import InputError
+from tool_simulation.core.formats.chat import Chat
+from tool_simulation.core.formats.controls import steering_tags
+from tool_simulation.core.formats.sandbox import SANDBOX
+
+
+class Unfit(ValueError):
+    """A target cannot hold a conversation. `kind` names the reason, so that it can be counted."""
+
+    def __init__(self, kind: str, detail: str) -> None:
+        super().__init__(kind, detail)
+        self.kind, self.detail = kind, detail
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class ChatTemplate:
+    """`variables` are the tokenizer's named tokens, such as `bos_token`; `special` all of them."""
+
+    def __init__(
+        self,
+        name: str,
+        source: str,
+        variables: dict[str, str] | None = None,
+        special: Iterable[str] = (),
+    ) -> None:
+        self.name, self.source, self.variables = name, source, variables or {}
+        self.special = {*special, *self.variables.values(), *steering_tags(source)}
+        try:
+            self._compiled = SANDBOX.from_string(source)
+        except TemplateSyntaxError as error:
+            raise InputError(f"{name}, line {error.lineno}: not Jinja: {error.message}") from error
+
+    def render(self, chat: Chat, tools: Chat | None = None, *, cue: bool = False) -> str:
+        """What `apply_chat_template` gives. `cue` is its `add_generation_prompt`."""
+        try:
+            return self._compiled.render(
+                self.variables,
+                messages=chat,
+                tools=tools,
+                documents=None,
+                add_generation_prompt=cue,
+            )
+        except Exception as error:  # a template is a program, and may fail in any way
+            raise Unfit("does_not_render", f"The template refuses it: {error}") from error
