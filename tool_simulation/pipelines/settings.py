@@ -1,9 +1,11 @@
 """Every setting, under one name in toolsim.yaml, on the command line and in Python."""
 
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from tool_simulation.core.task import FaultKind
 from tool_simulation.stages.function_calling.loop import DEFAULT_MAX_STEPS
 
 SETTINGS_FORMAT = 1
@@ -23,7 +25,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     root: str | None = None  # the folder that references may reach
     backend: Any = "world"
     world: str | None = None  # a world file; inferred if there is none
-    faults: dict[str, Share] = {}  # by kind, the share of calls that fail
+    faults: dict[FaultKind, Share] = {}  # by kind, the share of calls that fail
 
     # The tasks
     queries: Any = None  # a file or, from Python, a list
@@ -66,4 +68,11 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     scheduler: str | None = None
     cache: bool | str = True  # or the cache's folder
     max_cost: Annotated[float, Meta(gt=0)] | None = None
-    dry_run: bool = False
+
+    def __post_init__(self) -> None:
+        try:
+            date.fromisoformat(self.today)
+        except ValueError:
+            raise ValueError(f"today: expected a date as YYYY-MM-DD, not {self.today!r}.") from None
+        if sum(self.faults.values()) > 1:
+            raise ValueError("faults: the shares add up to more than 1.")

@@ -1,17 +1,33 @@
 """The agents that can play an episode."""
 
+from collections.abc import Callable
+from typing import Any
+
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.model_instance import Model, Request
 from tool_simulation.core.record import Message
+from tool_simulation.core.threads import call_user_code
 from tool_simulation.core.toolset import Toolset
 
 
 class ModelAgent:
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, seed: int = 0) -> None:
+        self.model, self._seed = model, seed
 
     async def reply(self, episode: Episode, tools: Toolset | None) -> Message:
-        return await self.model.reply(Request(tuple(episode.messages), tools, sample=episode.id))
+        sample = f"{self._seed}/{episode.id}"
+        return await self.model.reply(Request(tuple(episode.messages), tools, sample))
+
+
+class FunctionAgent:
+    """The user's own orchestration: a function of the messages and the tools."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    async def reply(self, episode: Episode, tools: Toolset | None) -> Message:
+        said = await call_user_code(self._function, list(episode.messages), tools)
+        return Message.from_assistant(said)
 
 
 class GoldAgent:

@@ -36,7 +36,7 @@ async def play(
     try:
         for _ in range(max_steps):
             at_fault = Ending.AGENT_CRASHED
-            said = _tidy(await agent.reply(episode, tools), episode)
+            said = _tidy(await agent.reply(episode, tools), episode, tools)
             if not (said.calls or said.text.strip()):
                 raise EpisodeOver(Ending.AGENT_SILENT, "The agent said nothing.")
             messages.append(said)
@@ -64,8 +64,8 @@ async def play(
     return episode
 
 
-def _tidy(said: Message, episode: Episode) -> Message:
-    """Moves reasoning out of the text, and gives every call an id of its own."""
+def _tidy(said: Message, episode: Episode, tools: Toolset | None) -> Message:
+    """Moves reasoning out of the text, and gives every call its plain form and its own id."""
     if "think>" in said.text:
         reasoning, text = split_reasoning(said.text)
         said = replace(said, text=text, reasoning=said.reasoning or reasoning)
@@ -79,7 +79,7 @@ def _tidy(said: Message, episode: Episode) -> Message:
             number += 1
             call = replace(call, id=f"call_{number}")
         taken.add(call.id)
-        calls.append(call)
+        calls.append(tools.normalise(call) if tools else call)
     return replace(said, calls=tuple(calls))
 
 

@@ -1,0 +1,62 @@
+"""A run's progress on stderr: a live bar at a terminal, and a line now and then elsewhere."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from tool_simulation.cli.console import warn
+
+if TYPE_CHECKING:
+    from tool_simulation.core.record import Usage
+    from tool_simulation.pipelines.ledger import OnProgress, Progress
+
+_LINE_EVERY_S = 15.0
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator["OnProgress"]:
+    if not sys.stderr.isatty():
+        yield _lines(title)
+        return
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = (rich.BarColumn(), rich.MofNCompleteColumn(), rich.TimeRemainingColumn())
+    spent = rich.TextColumn("{task.fields[spent]}")
+    console = Console(stderr=True)
+    with rich.Progress(title, *columns, spent, console=console, transient=True) as bar:
+        task = bar.add_task("", total=None, spent="")
+        yield lambda now: bar.update(
+            task, completed=now.done, total=now.total, spent=describe_usage(now.usage)
+        )
+
+
+def describe_usage(usage: "Usage") -> str:
+    if not usage.calls:
+        return ""
+    text = f"{usage.calls:,} model calls, {usage.input_tokens + usage.output_tokens:,} tokens"
+    return text if usage.cost is None else f"{text}, {dollars(usage.cost)}"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def _lines(title: str) -> "OnProgress":
+    then, done_then = time.monotonic(), None
+
+    def show(now: "Progress") -> None:
+        nonlocal then, done_then
+        done_then = now.done - 1 if done_then is None else done_then
+        if (elapsed := time.monotonic() - then) > _LINE_EVERY_S and now.done > done_then:
+            left = timedelta(
+                seconds=round(elapsed * (now.total - now.done) / (now.done - done_then))
+            )
+            parts = (f"{now.done:,} of {now.total:,}", f"{left} left", describe_usage(now.usage))
+            warn(f"{title}: {', '.join(filter(None, parts))}")
+            then, done_then = time.monotonic(), now.done
+
+    return show

@@ -1,0 +1,36 @@
+"""From an API definition to a run of tapes."""
+
+from pathlib import Path
+from typing import Any
+
+from tool_simulation.pipelines.engine import execute
+from tool_simulation.pipelines.job import Job
+from tool_simulation.pipelines.ledger import OnProgress
+from tool_simulation.pipelines.project import Project
+from tool_simulation.pipelines.run import Run
+from tool_simulation.pipelines.settings import Settings
+
+
+def generate(
+    source: Any, out: str | Path, *, progress: OnProgress | None = None, **settings: Any
+) -> Run:
+    """Makes tapes for a definition or a project folder, or continues the run in `out`.
+
+    `settings` are those of toolsim.yaml, such as `n`, `queries`, `agent` and `backend`.
+    """
+    project = Project.open(source, **settings)
+    return execute(generation_job(project.settings), project, out, progress)
+
+
+def generation_job(settings: Settings) -> type[Job]:
+    if settings.queries is None:
+        from tool_simulation.pipelines.planned import PlannedJob
+
+        return PlannedJob
+    if settings.n is not None:
+        from tool_simulation.pipelines.augmented import AugmentedJob
+
+        return AugmentedJob
+    from tool_simulation.pipelines.queries_job import QueriesJob
+
+    return QueriesJob

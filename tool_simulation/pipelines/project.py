@@ -1,0 +1,188 @@
+"""Settings made into working parts: the tools, the world, backends, models and agents."""
+
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from tool_simulation.core.backend import Backend, BackendFactory
+from tool_simulation.core.episode import Episode
+from tool_simulation.core.errors import InputError
+from tool_simulation.core.model_instance import Model, ModelInstance, ModelSettings
+from tool_simulation.core.models import Meter, Metered, default_cache, open_model
+from tool_simulation.core.python_file import PythonFile, split_reference
+from tool_simulation.core.record import Message
+from tool_simulation.core.sources import load_tools
+from tool_simulation.core.task import Task
+from tool_simulation.core.toolset import Toolset
+from tool_simulation.pipelines import roles
+from tool_simulation.pipelines.run import WORLD, Run
+from tool_simulation.pipelines.settings import ModelChoice, Settings
+from tool_simulation.pipelines.settings_file import resolve_settings, stored_settings
+from tool_simulation.stages.data_generation.planning.masking import unmasking
+from tool_simulation.stages.environments.faults import FaultyBackend
+from tool_simulation.stages.environments.recorded import RecordedBackend, load_replies
+from tool_simulation.stages.function_calling import agents, loop
+from tool_simulation.stages.function_calling.users import ScriptedUser
+
+if TYPE_CHECKING:
+    from tool_simulation.stages.environments.world import World
+
+DEFAULT_SYSTEM = (
+    "You are a helpful assistant with tools. Ask for any required value that you lack, "
+    "and never invent one."
+)
+_SPARE_STEPS = 4  # beyond a planned task's own, for an agent that takes another route
+
+
+class Project:
+    def __init__(
+        self, settings: Settings, tools: Toolset | None = None, folder: Path | None = None
+    ) -> None:
+        self.settings, self.folder = settings, folder
+        if tools is None and settings.source is not None:
+            only, tags = settings.only, settings.tags
+            tools = load_tools(settings.source, only=only, tags=tags, root=settings.root)
+        self.tools = Toolset() if tools is None else tools
+        self.meter = Meter()
+        self._models: list[tuple[Any, Model]] = []
+
+    @classmethod
+    def open(cls, source: Any = None, **overrides: Any) -> "Project":
+        """From a definition or a project folder. Overrides that are None leave a setting as it is."""
+        settings, folder = resolve_settings(source, overrides)
+        return cls(settings, folder=folder)
+
+    @classmethod
+    def of_run(cls, run: Run, **overrides: Any) -> "Project":
+        """The tools, world and backend that a run was made with; none of its models."""
+        world = run.path / WORLD
+        settings = stored_settings(run, {"world": world if world.exists() else None} | overrides)
+        return cls(settings, run.tools)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (replace(self.settings, source=None), self.tools, self.folder)
+
+    @cached_property
+    def world(self) -> "World":
+        from tool_simulation.stages.environments.world import World, infer_world, load_world
+
+        settings, tools = self.settings, self.tools
+        spec = load_world(Path(settings.world), tools) if settings.world else infer_world(tools)
+        return World(spec, tools, seed=settings.seed, today=settings.today)
+
+    @cached_property
+    def backends(self) -> BackendFactory:
+        choice = self.settings.backend
+        if choice == "world":
+            world = self.world
+            return lambda task: world.fresh(task.split)
+        if choice == "model":
+            from tool_simulation.stages.environments.model_played import ModelBackend
+
+            if not (model := self.model("writer")):
+                raise InputError("--backend model needs a model to play the API. Add --model.")
+            return lambda task: ModelBackend(model, self.tools, task)
+        if isinstance(choice, str) and not split_reference(choice):
+            if not Path(choice).is_file():
+                raise InputError(
+                    f"{choice}: no such backend. Write world, model, FILE.py:NAME "
+                    "or the name of a file of recorded replies."
+                )
+            replies = load_replies(Path(choice), self.tools)
+            return lambda task: RecordedBackend(replies)
+        from tool_simulation.stages.environments.user_code import python_backends
+
+        return python_backends(choice, self.tools)
+
+    def backend(self, task: Task) -> Backend:
+        """A fresh backend, with the task's recorded replies and faults."""
+        backend = self.backends(task)
+        if task.replies:
+            backend = RecordedBackend(task.replies, backend)
+        # A planned task's gold calls are fixed, so all of its faults are scripted.
+        rates = self.settings.faults if task.changes is None else {}
+        if task.faults or rates:
+            backend = FaultyBackend(backend, task.faults, rates, f"{self.settings.seed}/{task.id}")
+        return unmasking(backend, task)
+
+    @property
+    def uses_models(self) -> bool:
+        return any(choice not in roles.NOT_MODELS for choice in roles.all_choices(self.settings))
+
+    def model(self, role: roles.Role) -> Model | None:
+        choice = roles.choice_for(role, self.settings)
+        if choice in roles.NOT_MODELS:
+            return None
+        return self.open_model(choice, self.settings.template if role == "agent" else None)
+
+    def open_model(self, choice: ModelChoice, template: str | None = None) -> Model:
+        """Roles that name the same model share it."""
+        if isinstance(choice, str | dict | ModelSettings):
+            choice = roles.model_settings(choice, self.settings, template)
+        for known, model in self._models:
+            if known == (choice, template) or (
+                isinstance(choice, ModelSettings) and known[0] == choice
+            ):
+                return model
+        self._models.append(((choice, template), model := self._new_model(choice, template)))
+        return model
+
+    def agent(self, choice: ModelChoice, template: str | None = None) -> loop.Agent:
+        """From gold, idle, a model, FILE.py:NAME or a function of (messages, tools)."""
+        if choice in ("gold", "idle"):
+            return agents.GoldAgent() if choice == "gold" else agents.IdleAgent()
+        if split_reference(choice):
+            choice = PythonFile(choice).load()
+        if isinstance(choice, type):
+            choice = choice()
+        if callable(choice) and not isinstance(choice, ModelInstance):
+            return agents.FunctionAgent(choice)
+        model = self.open_model(choice, template or self.settings.template)
+        return agents.ModelAgent(model, self.settings.seed)
+
+    def context(self, policy: Sequence[str] = (), system: str | None = None) -> tuple[Message, ...]:
+        """What comes before a task's first turn: the system prompt, any policy, and the date."""
+        today = date.fromisoformat(self.settings.today)
+        opening = next(s for s in (system, self.settings.system, DEFAULT_SYSTEM) if s is not None)
+        lines = (opening.strip(), *policy, f"Today is {today:%A}, {today}.")
+        return (Message("system", "\n".join(filter(None, lines))),)
+
+    async def play(
+        self,
+        task: Task,
+        agent: loop.Agent,
+        user: loop.User | None = None,
+        *,
+        id: str = "",
+        index: int = 0,
+    ) -> Episode:
+        """One unchecked episode. With no `user`, the task's turns are said as they stand."""
+        user = user or ScriptedUser(turn.say for turn in task.turns[1:])
+        steps = self.settings.max_steps
+        if task.turns[0].closing or len(task.turns) > 1:
+            steps = max(steps, sum(1 + len(turn.steps) for turn in task.turns) + _SPARE_STEPS)
+        episode = Episode.start(task, id=id, index=index)
+        return await loop.play(
+            episode, task.tools(self.tools), agent, user, self.backend(task), steps
+        )
+
+    async def close(self) -> None:
+        for _, model in self._models:
+            await model.close()
+
+    def _new_model(self, choice: Any, template: str | None) -> Model:
+        settings = self.settings
+        if isinstance(choice, ModelSettings):
+            folder = Path(settings.cache) if isinstance(settings.cache, str) else default_cache()
+            return open_model(choice, cache=folder if settings.cache else None, meter=self.meter)
+        if not isinstance(choice, Model):
+            if not isinstance(choice, ModelInstance):
+                raise InputError(f"{choice!r} is not a model: it has no query_model method.")
+            from tool_simulation.core.query_model_backend import QueryModel
+
+            choice = QueryModel(choice, template)
+        return Metered(choice, self.meter)

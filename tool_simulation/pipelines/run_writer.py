@@ -1,0 +1,114 @@
+"""A run's folder, for the one process that writes it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from tool_simulation.core.episode import Ending, Episode
+from tool_simulation.core.errors import InputError, ToolsimError
+from tool_simulation.core.files import written_whole
+from tool_simulation.pipelines.run import EPISODES, MANIFEST, SUMMARY, Manifest, Run
+
+_LOCK = ".lock"
+_OUTAGE = Ending.MODEL_UNAVAILABLE
+
+
+class RunWriter:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._path = run.path / EPISODES
+        self._file: BinaryIO | None = None
+        self._encode = msgspec.json.Encoder().encode
+
+    def recover(self) -> Iterator[Episode]:
+        """The stored episodes. A torn last line goes, as do outages, which are played again."""
+        outages = False
+        for episode in self.run.episodes():
+            outages |= _met_outage(episode)
+            if not _met_outage(episode):
+                yield episode
+        if outages:
+            with written_whole(self._path) as file:
+                for episode in self.run.episodes():
+                    if not _met_outage(episode):
+                        file.write(self._encode(episode) + b"\n")
+        self._path.touch()
+        with self._path.open("r+b") as file:
+            file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+        self._file = self._path.open("ab", buffering=0)
+
+    def append(self, episode: Episode) -> None:
+        """Hands the line to the system at once, so that it outlives this process."""
+        assert self._file, "recover() opens the file"
+        rest = memoryview(self._encode(episode) + b"\n")
+        try:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError as error:
+            self.close()  # nothing may follow a torn line
+            raise ToolsimError(
+                f"{self._path}: {error.strerror}. Mend that, and the same command continues the run."
+            ) from error
+
+    def save_summary(self, summary: dict[str, Any]) -> None:
+        _write_json(self.run.path / SUMMARY, summary)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+
+@contextmanager
+def open_for_writing(
+    folder: Path, manifest: Manifest, files: dict[str, bytes]
+) -> Iterator[RunWriter]:
+    """Starts a run, or continues one that has the same identity."""
+    if folder.exists() and not (folder.is_dir() and _is_ours(folder)):
+        raise InputError(
+            f"{folder}: already holds something that is not a run. Name another --out."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK, thread_local=False).acquire(blocking=False)
+    except Timeout:
+        raise ToolsimError(f"{folder}: another process is writing this run.") from None
+    with lock:
+        if (folder / MANIFEST).exists():
+            _refuse_changes(Run(folder), manifest)
+        _write_json(folder / MANIFEST, manifest)
+        for name, content in files.items():
+            with written_whole(folder / name) as file:
+                file.write(content)
+        writer = RunWriter(Run(folder))
+        try:
+            yield writer
+        finally:
+            writer.close()
+
+
+def _is_ours(folder: Path) -> bool:
+    hidden_only = all(path.name.startswith(".") for path in folder.iterdir())
+    return hidden_only or (folder / MANIFEST).exists()
+
+
+def _refuse_changes(run: Run, manifest: Manifest) -> None:
+    old, new = run.manifest.identity, manifest.identity
+    changed = sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+    if changed and not all(map(_met_outage, run.episodes())):
+        raise InputError(
+            f"{run.path}: this run was made with other settings ({', '.join(changed)} changed). "
+            "Name another --out, or restore them to continue it."
+        )
+
+
+def _met_outage(episode: Episode) -> bool:
+    return episode.ending is _OUTAGE or any(each.kind == _OUTAGE for each in episode.problems)
+
+
+def _write_json(path: Path, data: object) -> None:
+    with written_whole(path) as file:
+        file.write(msgspec.json.format(msgspec.json.encode(data)) + b"\n")

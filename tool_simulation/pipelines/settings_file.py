@@ -1,0 +1,93 @@
+"""Puts settings together from toolsim.yaml or an earlier run, and the caller's overrides."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from tool_simulation.core.documents import read_document
+from tool_simulation.core.errors import InputError
+from tool_simulation.core.python_file import split_reference
+from tool_simulation.core.validation import hint
+from tool_simulation.pipelines.run import Run
+from tool_simulation.pipelines.settings import SETTINGS_FORMAT, Settings
+
+SETTINGS_FILE = "toolsim.yaml"
+_FILES = ("root", "world", "queries", "phrases", "tasks", "cache")
+_MAYBE_FILES = ("source", "backend", "agent")
+_LISTS = ("only", "tags", "persona")
+# What an evaluation takes over from the run that made its tasks.
+_ENVIRONMENT = ("backend", "seed", "today", "system", "max_steps")
+
+
+def resolve_settings(source: Any, overrides: dict[str, Any]) -> tuple[Settings, Path | None]:
+    """The settings, and the project's folder if `source` is one."""
+    path = Path(source) if isinstance(source, str | Path) else None
+    if path and path.name != SETTINGS_FILE:
+        path /= SETTINGS_FILE
+    if not (path and len(str(path)) < 255 and path.is_file()):
+        return _overridden({}, {"source": source} | overrides), None
+    return _overridden(_read(path), overrides), path.parent
+
+
+def stored_settings(run: Run, overrides: dict[str, Any]) -> Settings:
+    stored = run.manifest.settings
+    if isinstance(stored.get("backend"), dict) and overrides.get("backend") is None:
+        raise InputError(f"{run.path}: its backend was a Python object. Pass that backend again.")
+    return _overridden({key: stored[key] for key in _ENVIRONMENT if key in stored}, overrides)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    document = read_document(path)
+    if not isinstance(document.data, dict):
+        raise document.error((), "expected settings, such as `source: api.json`.")
+    data = {_spelled(key): value for key, value in document.data.items()}
+    if isinstance(version := data.get("format"), int) and version > SETTINGS_FORMAT:
+        raise document.error(["format"], f"version {version} needs a newer tool_simulation.")
+    document.data = _tidied(data)
+    settings = asdict(document.convert(Settings))
+    if settings["source"] is None:
+        raise document.error((), "no `source` names the API's definition.")
+    for key in (*_FILES, *_MAYBE_FILES):
+        value = settings[key]
+        if isinstance(value, str) and (key in _FILES or _names_file(value)):
+            settings[key] = str(path.parent / Path(value).expanduser())
+    return settings
+
+
+def _names_file(value: str) -> bool:
+    suffixes = (".json", ".jsonl", ".yaml", ".yml")
+    by_name = split_reference(value) or value.lower().endswith(suffixes)
+    return ":/" not in value and not value.startswith("mcp:") and bool(by_name)
+
+
+def _overridden(base: dict[str, Any], overrides: dict[str, Any]) -> Settings:
+    for key in overrides:
+        if key not in Settings.__struct_fields__:
+            raise InputError(
+                f"There is no setting {key!r}. {hint(key, Settings.__struct_fields__)}"
+            )
+    try:
+        return msgspec.convert(base | _tidied(overrides), Settings)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `$.")
+        name = place.rstrip("`").partition("[")[0]
+        raise InputError(f"{name}: {cause}." if name else str(error)) from None
+
+
+def _tidied(given: dict[str, Any]) -> dict[str, Any]:
+    """Without what is None, with paths as text, and with a lone item as a list of one."""
+    tidy = {}
+    for key, value in given.items():
+        if isinstance(value, Path):
+            value = str(value)
+        if key in _LISTS and isinstance(value, str):
+            value = [value]
+        if value is not None:
+            tidy[key] = value
+    return tidy
+
+
+def _spelled(key: str) -> str:
+    return key.strip().lower().replace("-", "_").replace(" ", "_")

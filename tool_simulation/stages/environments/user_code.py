@@ -1,0 +1,149 @@
+"""Users' own Python as a backend, with state of its own for each episode."""
+
+import copy
+import inspect
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import msgspec
+
+from tool_simulation.core.backend import Backend, BackendFactory
+from tool_simulation.core.episode import Ending, EpisodeOver
+from tool_simulation.core.errors import InputError
+from tool_simulation.core.python_file import PythonFile, split_reference
+from tool_simulation.core.record import Call, Result
+from tool_simulation.core.str2call import FunctionCall
+from tool_simulation.core.task import Change
+from tool_simulation.core.threads import call_user_code
+from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.function_calling.session import FunctionReply
+
+_CONTAINERS = (dict, list, set, deque, bytearray)
+
+
+def python_backends(given: Any, tools: Toolset) -> BackendFactory:
+    """From FILE.py:NAME, a class, an instance, a factory, a dispatcher or a list of functions."""
+    if split_reference(given):
+        file = PythonFile(given)
+        # Running the file again gives each episode its own globals and class attributes too.
+        make = lambda: _instance(file.load())  # noqa: E731
+    else:
+        make = partial(fresh_copy, given)
+    try:
+        first = make()
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"The backend {given} cannot be made: {error!r}") from error
+    if not any(_handler(first, tool.name, tools) for tool in tools) and tools:
+        raise InputError(
+            f"The backend {given} answers none of the tools. It needs a method "
+            "reply(function_call), or a function named after each tool."
+        )
+    return lambda task: PythonBackend(make, tools)
+
+
+class PythonBackend(Backend):
+    def __init__(self, make: Callable[[], Any], tools: Toolset) -> None:
+        self._make, self._tools = make, tools
+        self._target: Any = None
+
+    async def answer(self, call: Call) -> Result:
+        answered = await call_user_code(self._call, call)
+        return answered if isinstance(answered, Result) else to_result(call, answered)
+
+    def changes(self) -> tuple[Change, ...] | None:
+        return self._target.changes() if isinstance(self._target, Backend) else None
+
+    def _call(self, call: Call) -> Any:
+        if self._target is None:
+            self._target = self._make()
+        if not (handler := _handler(self._target, call.name, self._tools)):
+            raise EpisodeOver(Ending.BACKEND_CRASHED, f"The backend has no {call.name}.")
+        # A copy, so that a backend which keeps and changes an argument cannot rewrite the tape.
+        return handler(msgspec.structs.replace(call, arguments=_plain(call.arguments)))
+
+
+def to_result(call: Call, value: Any) -> Result:
+    """A snapshot of what users' code returned. An object with an `error` is a refusal."""
+    if isinstance(value, FunctionReply):
+        value = value.reply if value.raw_reply is None else value.raw_reply
+    value = _plain(value)
+    return Result.of(call, value, error=isinstance(value, dict) and bool(value.get("error")))
+
+
+def fresh_copy(given: Any) -> Any:
+    """A backend like `given` that shares no container with it, not even on its class."""
+    if isinstance(given, type):
+        return _own_class(given, {})()
+    if inspect.isroutine(given) or isinstance(given, partial):
+        given = _instance(given)
+        if inspect.isroutine(given) or isinstance(given, partial):
+            return given
+    if isinstance(given, ModuleType):
+        return PythonFile(str(given.__file__)).load()
+    copies: dict[int, Any] = {}
+    twin = copy.deepcopy(given, copies)
+    if (own := _own_class(type(given), copies)) is not type(given):
+        object.__setattr__(twin, "__class__", own)
+    return twin
+
+
+def _own_class(cls: type, copies: dict[int, Any]) -> type:
+    attributes = {name: value for base in cls.__mro__[::-1] for name, value in vars(base).items()}
+    containers = {
+        name: copy.deepcopy(value, copies)
+        for name, value in attributes.items()
+        if isinstance(value, _CONTAINERS) and not name.startswith("__")
+    }
+    if not containers:
+        return cls
+    own: type = type(cls)(cls.__name__, (cls,), {"__slots__": (), **containers})
+    return own
+
+
+def _instance(given: Any) -> Any:
+    """Calls a class, or a function that takes nothing."""
+    is_factory = (inspect.isroutine(given) or isinstance(given, partial)) and not _needs(given)
+    return given() if isinstance(given, type) or is_factory else given
+
+
+def _needs(function: Callable[..., Any]) -> int:
+    parameters = inspect.signature(function).parameters.values()
+    return sum(each.default is each.empty for each in parameters)
+
+
+def _handler(
+    target: Any, name: str, tools: Toolset
+) -> Callable[[Call], Any | Awaitable[Any]] | None:
+    if isinstance(target, Backend):
+        return target.answer
+    if isinstance(target, list | tuple):
+        target = {function.__name__: function for function in target}
+    find = target.get if isinstance(target, Mapping) else partial(_attribute, target)
+    if "reply" not in tools and callable(reply := find("reply")):
+        return lambda call: reply(FunctionCall.from_call(call))
+    if callable(function := find(name) or find(name.replace(".", "_").replace("-", "_"))):
+        return lambda call: function(**call.arguments)
+    if callable(target) and (needs := _needs(target)) in (1, 2):
+        if needs == 1:
+            return lambda call: target(FunctionCall.from_call(call))
+        return lambda call: target(call.name, call.arguments)
+    return None
+
+
+def _attribute(target: Any, name: str) -> Any:
+    return None if name.startswith("__") else getattr(target, name, None)
+
+
+def _plain(value: Any) -> Any:
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_dumped))
+
+
+def _dumped(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
