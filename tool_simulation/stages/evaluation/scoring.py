@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from msgspec import convert
+
 from tool_simulation.core.episode import Ending, Episode, Problem, Score
 from tool_simulation.core.record import Call, to_json
 from tool_simulation.core.task import Task
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.evaluation.bfcl_rules import NOTE, Key
 from tool_simulation.stages.evaluation.lookups import absent, unfounded
 from tool_simulation.stages.evaluation.matching import same_call
 from tool_simulation.stages.evaluation.state import state_difference
@@ -21,6 +24,8 @@ def score_episode(episode: Episode, tools: Toolset) -> Score:
     ending, task = episode.ending, episode.task
     if ending.owner not in (None, "agent"):
         return conclude(episode, Problem(ending.value, episode.detail, owner=ending.owner))
+    if NOTE in task.notes:
+        return _score_one_reply(episode, task.tools(tools))
     if not (task.rubric or expects_something(task)):
         return leave_unchecked(episode)
     tools, played = task.tools(tools), played_turns(episode)
@@ -49,7 +54,31 @@ def leave_unchecked(episode: Episode) -> Score:
 
 def expects_something(task: Task) -> bool:
     """Whether code can tell a right episode of the task from a wrong one."""
-    return bool(task.changes) or any(turn.closing or turn.must_state for turn in task.turns)
+    return task.changes is not None or any(turn.closing for turn in task.turns)
+
+
+def _score_one_reply(episode: Episode, tools: Toolset) -> Score:
+    key, said = convert(episode.task.notes[NOTE], Key), episode.messages[-1]
+    at, calls = len(episode.messages) - 1, said.calls
+    problem = _bad_ending(episode) or key.problem(said, at)
+    expected = episode.task.gold_calls if key.answers else []
+    figures: dict[str, float] = {
+        "expected_calls": len(expected),
+        "right_tool": _tools_called(expected, calls),
+        "right_arguments": len(expected) - len(key.pair_off(calls)[0]),
+        "calls": len(calls),
+        "invalid_calls": sum(_is_invalid(call, tools) for call in calls),
+    }
+    if problem and key.expects == "none" and problem.kind != "needless_call":
+        figures["passed_only_by_bfcl"] = 1  # it takes silence or a broken call for restraint
+    return conclude(episode, problem, figures)
+
+
+def _bad_ending(episode: Episode) -> Problem | None:
+    if episode.ending is Ending.USER_DONE:
+        return None
+    kind = "gave_up" if episode.ending is Ending.AGENT_SILENT else episode.ending.value
+    return Problem(kind, episode.detail, len(episode.messages) - 1)
 
 
 def _first_problem(episode: Episode, tools: Toolset, played: Sequence[Played]) -> Problem | None:
@@ -59,11 +88,8 @@ def _first_problem(episode: Episode, tools: Toolset, played: Sequence[Played]) -
         difference, known = state_difference(task.changes, episode.changes), True
     finished = played if episode.ending is Ending.USER_DONE else played[:-1]
     found = turn_problems(episode, tools, finished, state_is_right=known and not difference)
-    if problem := next(found, None):
+    if problem := next(found, None) or _bad_ending(episode):
         return problem
-    if episode.ending is not Ending.USER_DONE:
-        kind = "gave_up" if episode.ending is Ending.AGENT_SILENT else episode.ending.value
-        return Problem(kind, episode.detail, last)
     if len(played) < len(task.turns):
         return Problem("unfinished", "The user left before the task's last turn.", last, "user")
     if task.changes and not known and not task.gold_calls:
@@ -92,7 +118,7 @@ def _users_mistake(episode: Episode, played: Sequence[Played]) -> Problem | None
 def _figures(task: Task, tools: Toolset, played: Sequence[Played]) -> dict[str, float]:
     exchanges = [each for now in played for each in now.exchanges]
     expected, unused = task.gold_calls, [each.call for each in exchanges]
-    right_tool = tools_called(expected, unused)
+    right_tool = _tools_called(expected, unused)
     for call in expected:
         for other in unused:
             if same_call(call, other, tools):
@@ -103,11 +129,11 @@ def _figures(task: Task, tools: Toolset, played: Sequence[Played]) -> dict[str, 
         "right_tool": right_tool,
         "right_arguments": len(exchanges) - len(unused),
         "calls": len(exchanges),
-        "invalid_calls": sum(is_invalid(e.call, tools) for e in exchanges if e.result.error),
+        "invalid_calls": sum(_is_invalid(e.call, tools) for e in exchanges if e.result.error),
     }
 
 
-def tools_called(expected: Sequence[Call], made: Sequence[Call]) -> int:
+def _tools_called(expected: Sequence[Call], made: Sequence[Call]) -> int:
     """How many of the expected calls have a call of the same tool."""
     names = [call.name for call in made]
     for call in expected:
@@ -116,5 +142,5 @@ def tools_called(expected: Sequence[Call], made: Sequence[Call]) -> int:
     return len(made) - len(names)
 
 
-def is_invalid(call: Call, tools: Toolset) -> bool:
+def _is_invalid(call: Call, tools: Toolset) -> bool:
     return bool(call.problem or tools.validate(call.name, call.arguments))

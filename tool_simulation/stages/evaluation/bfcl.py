@@ -1,0 +1,128 @@
+"""Questions of the Berkeley Function Calling Leaderboard (BFCL), as tasks of one reply each."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from tool_simulation.core.documents import Document, read_document
+from tool_simulation.core.errors import InputError
+from tool_simulation.core.record import Message
+from tool_simulation.core.sources import load_tools
+from tool_simulation.core.task import Task, Turn
+from tool_simulation.core.toolset import Tool
+from tool_simulation.stages.evaluation.bfcl_rules import NOTE, TYPES, Answer, Argument, Key
+from tool_simulation.stages.evaluation.entries import Entry, entries
+
+_NUMBERING = re.compile(r"_[\d-]+$")
+_OTHER_KINDS = re.compile(r"java|multi_turn|memory|web_search")
+
+
+class _Said(Struct):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class _Question(Struct):
+    id: str
+    question: list[list[_Said]]
+    function: list[dict[str, Any]]
+
+
+class _Truth(Struct):
+    id: str
+    ground_truth: list[dict[str, dict[str, list[Any]]]]
+
+
+def is_bfcl(document: Document) -> bool:
+    first = document.data[0] if isinstance(document.data, list) and document.data else document.data
+    return isinstance(first, dict) and isinstance(first.get("question"), list)
+
+
+def read_bfcl(document: Document) -> list[Task]:
+    assert document.path
+    answers = document.path.parent / "possible_answer" / document.path.name
+    truths = _truths(answers) if answers.is_file() else {}
+    loaded: dict[bytes, tuple[Tool, ...]] = {}
+
+    def tools(entry: Entry, functions: list[dict[str, Any]]) -> tuple[Tool, ...]:
+        if (text := msgspec.json.encode(functions)) not in loaded:
+            try:
+                loaded[text] = tuple(load_tools(functions)) if functions else ()
+            except InputError as error:
+                raise entry.error(str(error), "function") from error
+        return loaded[text]
+
+    return [_task(entry, truths, answers, tools) for entry in entries(document)]
+
+
+def _truths(path: Path) -> dict[str, Entry]:
+    return {entry.read(_Named).id: entry for entry in entries(read_document(path))}
+
+
+class _Named(Struct):
+    id: str
+
+
+def _task(
+    entry: Entry,
+    truths: dict[str, Entry],
+    answers: Path,
+    tools: Callable[[Entry, list[dict[str, Any]]], tuple[Tool, ...]],
+) -> Task:
+    category = _NUMBERING.sub("", entry.read(_Named).id)
+    if _OTHER_KINDS.search(category):
+        raise entry.error(f"{category} is not one of BFCL's single-turn Python categories.")
+    asked = entry.read(_Question)
+    if len(asked.question) != 1 or not asked.question[0]:
+        raise entry.error("must hold exactly one turn.", "question")
+    if "relevance" in category:
+        key = Key("none" if "irrelevance" in category else "any")
+    elif asked.id in truths:
+        expected = truths[asked.id].read(_Truth).ground_truth
+        calls = [call for each in expected for call in each.items()]
+        key = Key("calls", [_answer(entry, asked, *call) for call in calls])
+    else:
+        raise entry.error(f"{asked.id} has no answer in {answers}.")
+
+    *before, last = asked.question[0]
+    own_tools = tools(entry, asked.function)
+    gold = tuple(answer.call() for answer in key.answers)
+    if key.expects == "any":
+        gold = tuple(Answer(tool.name, {}).call() for tool in own_tools[:1])
+    return Task(
+        asked.id,
+        (
+            Turn(
+                last.content, (gold,) if gold else (), "" if gold else "None of my tools does that."
+            ),
+        ),
+        kind=category,
+        split="test",
+        context=tuple(Message(said.role, said.content) for said in before),
+        own_tools=own_tools,
+        notes={NOTE: msgspec.to_builtins(key)},
+    )
+
+
+def _answer(entry: Entry, asked: _Question, name: str, allowed: dict[str, list[Any]]) -> Answer:
+    # A question with one function expects that one, whatever its answer calls it.
+    named = [
+        each for each in asked.function if each.get("name") == name or len(asked.function) == 1
+    ]
+    if not named:
+        raise entry.error(f"lacks {name}, which the answer calls.", "function")
+    declared = named[0].get("parameters", {})
+    properties, required = declared.get("properties", {}), declared.get("required", [])
+    arguments = {}
+    for argument in [*allowed, *required]:
+        schema = properties.get(argument, {})
+        kind, items = schema.get("type", ""), schema.get("items", {}).get("type", "")
+        if not all(each in ("", *TYPES) for each in (kind, items)):
+            raise entry.error(f"{name}'s {argument} has a type that BFCL does not.", "function")
+        items = items if kind in ("array", "tuple") else ""
+        arguments[argument] = Argument(allowed.get(argument, []), kind, items, argument in required)
+    return Answer(named[0]["name"], arguments)

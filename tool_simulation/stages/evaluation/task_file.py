@@ -1,0 +1,181 @@
+"""Tasks that a person wrote, in YAML, JSON or JSON Lines."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from tool_simulation.core.calls import parse_calls
+from tool_simulation.core.documents import Document
+from tool_simulation.core.record import Call, Message, to_json
+from tool_simulation.core.task import Change, Closing, Fault, Reply, Split, Task, Turn
+from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.validation import hint
+from tool_simulation.stages.evaluation.entries import Entry, entries
+from tool_simulation.stages.evaluation.state import OTHER_FIELDS
+
+TASK_FILE_FORMAT = 1
+_GOLD_WORDS: dict[Closing | None, str] = {
+    "ask": "Could you tell me more?",
+    "confirm": "Shall I go ahead?",
+    "decline": "Sorry, I can't do that.",
+    "chat": "I can't help with that by using a tool.",
+}
+
+
+class Heading(Struct, forbid_unknown_fields=True):
+    """What a file may say above its tasks."""
+
+    tasks: Any = None
+    format: int = TASK_FILE_FORMAT
+    source: Any = None
+    system: str | None = None
+
+
+class _Call(Struct, forbid_unknown_fields=True):
+    name: str
+    arguments: dict[str, Any] = {}
+
+
+class _Turn(Struct, forbid_unknown_fields=True):
+    request: str = ""
+    calls: list[str | _Call] | str | None = None
+    must_state: Any = None
+    expect: Closing | None = None
+
+
+class _State(Struct, forbid_unknown_fields=True):
+    kind: str
+    id: str | int | None = None
+    created: dict[str, Any] | None = None
+    changed: dict[str, Any] | None = None
+    deleted: bool = False
+
+
+class _Reply(Reply, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class _Fault(Fault, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class _Task(_Turn):
+    format: Literal[1] = 1
+    id: str | int | None = None
+    kind: str = "written"
+    turns: list[_Turn] = []
+    system: str | None = None
+    tools: list[str] = []
+    facts: dict[str, Any] = {}
+    state: list[_State] | None = None
+    replies: list[_Reply] = []
+    faults: list[_Fault] = []
+    rubric: str = ""
+    split: Split = "test"
+
+
+def read_heading(document: Document) -> Heading:
+    if not (isinstance(document.data, dict) and "tasks" in document.data):
+        return Heading()
+    top = Entry(document, (), document.data)
+    if document.data.get("format", TASK_FILE_FORMAT) != TASK_FILE_FORMAT:
+        raise top.error("this format needs a newer tool_simulation.", "format")
+    return top.read(Heading)
+
+
+def read_tasks(document: Document, tools: Toolset) -> Iterator[tuple[Task, Entry]]:
+    """Each task as it is written, with its place. A system prompt stands in its context."""
+    heading, taken = read_heading(document), set()
+    found = entries(document, "tasks") if heading.tasks else entries(document)
+    if not document.data or (found[0].data is document.data and "tasks" in document.data):
+        raise document.error((), "holds no tasks.")
+    for number, entry in enumerate(found, 1):
+        task = _task(entry, f"task-{number}", heading.system, tools)
+        if task.id in taken:
+            raise entry.error(f"another task is named {task.id!r}.", "id")
+        taken.add(task.id)
+        yield task, entry
+
+
+def _task(entry: Entry, name: str, system: str | None, tools: Toolset) -> Task:
+    if isinstance(entry.data, str):
+        entry = entry._replace(data={"request": entry.data})
+    written = entry.read(_Task)
+    if written.turns and entry.data.keys() & set(_Turn.__struct_fields__):
+        raise entry.error("with turns, the request and what it expects go inside each turn.")
+    named = {
+        "tools": written.tools,
+        "replies": [reply.name for reply in written.replies],
+        "faults": [fault.tool for fault in written.faults if fault.tool],
+    }
+    for key, names in named.items():
+        if unknown := next((name for name in names if name not in tools), None):
+            known = [tool.name for tool in tools]
+            raise entry.error(f"there is no tool named {unknown!r}. {hint(unknown, known)}", key)
+    offered = tools.subset(written.tools) if written.tools else tools
+    places = [
+        Entry(entry.document, (*entry.keys, "turns", n), None) for n in range(len(written.turns))
+    ]
+    turns = zip(written.turns or [written], places or [entry], strict=True)
+    system = written.system if written.system is not None else system
+    return Task(
+        name if written.id is None else str(written.id),
+        tuple(_turn(turn, place, offered) for turn, place in turns),
+        kind=written.kind,
+        split=written.split,
+        context=() if system is None else (Message("system", system),),
+        facts=written.facts,
+        offered=tuple(written.tools),
+        faults=tuple(written.faults),
+        replies=tuple(written.replies),
+        changes=None if written.state is None else tuple(_changes(written.state, entry)),
+        rubric=written.rubric,
+    )
+
+
+def _turn(written: _Turn, place: Entry, tools: Toolset) -> Turn:
+    if not written.request.strip():
+        raise place.error("needs a request: what the user says.")
+    given = [written.calls] if isinstance(written.calls, str) else written.calls or []
+    calls = tuple(call for n, each in enumerate(given) for call in _calls(each, place, n, tools))
+    facts = written.must_state if isinstance(written.must_state, list) else [written.must_state]
+    facts = [fact for fact in facts if fact is not None]
+    if any(isinstance(fact, bool) for fact in facts):
+        raise place.error(
+            'true and false cannot be found in words. Write "yes" or "no".', "must_state"
+        )
+    closing = written.expect
+    if closing is None and (calls or facts or written.calls is not None):
+        closing = "answer" if calls or written.calls is None else "chat"
+    if closing == "chat" and calls:
+        raise place.error("chat means that no tool is called.", "expect")
+    said = [fact if isinstance(fact, str) else to_json(fact) for fact in facts]
+    answer = " ".join([_GOLD_WORDS.get(closing, "Done."), *said])
+    return Turn(written.request, (calls,) if calls else (), answer, closing, tuple(facts))
+
+
+def _calls(written: str | _Call, place: Entry, number: int, tools: Toolset) -> list[Call]:
+    try:
+        calls = (
+            [Call(written.name, written.arguments)]
+            if isinstance(written, _Call)
+            else parse_calls(written)
+        )
+    except ValueError as error:
+        raise place.error(str(error), "calls", number) from None
+    for call in calls:
+        if problems := tools.validate(call.name, call.arguments):
+            raise place.error(" ".join(problems), "calls", number)
+    return calls
+
+
+def _changes(states: list[_State], entry: Entry) -> Iterator[Change]:
+    for number, state in enumerate(states):
+        if (state.created is not None) + (state.changed is not None) + state.deleted != 1:
+            raise entry.error("needs one of created, changed and deleted.", "state", number)
+        before: dict[str, Any] | None = None if state.created is not None else {}
+        after = state.created if state.created is not None else state.changed
+        yield Change(
+            state.kind, "" if state.id is None else str(state.id), before, after, (OTHER_FIELDS,)
+        )
