@@ -1,0 +1,128 @@
+"""Writes the replies to many prompts at once, a token of each in every pass."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from tool_simulation.core.local.attention import Memory, takes_trees, tree_logits
+from tool_simulation.core.local.token_tree import TokenTree
+
+MEMORY_BYTES = 2**30  # keys and values; past this, no prompt joins and old ones are forgotten
+MAX_BATCH = 64
+MAX_NEW_TOKENS = 1024  # no further prompt joins a pass that has this many to read
+
+
+@dataclass
+class Draft:
+    """A reply being written."""
+
+    prompt: list[int]
+    finished: Callable[[list[int]], bool]
+    temperature: float = 0.0
+    generator: torch.Generator | None = None
+    tokens: list[int] = field(default_factory=list)
+    reused: int = 0  # prompt tokens that were computed for another request
+    done: Future[None] = field(default_factory=Future)
+    path: list[int] = field(default_factory=list)
+
+    def write(self, logits: torch.Tensor) -> bool:
+        """Adds a token, and tells whether there is more to write."""
+        if self.temperature:
+            odds = (logits.cpu().float() / self.temperature).softmax(-1)
+            self.tokens.append(int(odds.multinomial(1, generator=self.generator)))
+        else:
+            self.tokens.append(int(logits.float().argmax()))
+        if self.finished(self.tokens) and self.done.set_running_or_notify_cancel():
+            self.done.set_result(None)
+        return not self.done.done()
+
+
+class Decoder:
+    """Any thread may add to `waiting`; one thread calls `drain`."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.waiting: deque[Draft] = deque()
+        self._active: list[Draft] = []
+        self._recent: deque[list[int]] = deque(maxlen=2 * MAX_BATCH)  # paths; a next turn may come
+        self._tree = TokenTree()
+        self._memory: Memory = {}
+
+    def drain(self) -> None:
+        """Works until no draft is left."""
+        step = self._step if takes_trees(self.model) else self._write_alone
+        while self.waiting or self._active:
+            try:
+                with torch.inference_mode():
+                    step()
+            except Exception as error:
+                for draft in self._active:
+                    if not draft.done.done() and draft.done.set_running_or_notify_cancel():
+                        draft.done.set_exception(error)
+                self._active, self._tree, self._memory = [], TokenTree(), {}
+                self._recent.clear()
+
+    def _step(self) -> None:
+        if self.waiting and len(self._tree) > self._capacity():
+            self._forget()
+        tree, remembered = self._tree, len(self._tree)
+        for draft in self._active:
+            tree.extend(draft.path, draft.tokens[-1:])
+        while self.waiting and (not self._active or self._has_room(remembered)):
+            draft, before = self.waiting.popleft(), len(tree)
+            tree.extend(draft.path, draft.prompt)
+            draft.reused = len(draft.prompt) - (len(tree) - before)
+            self._active.append(draft)
+        paths = [draft.path for draft in self._active]
+        ends = [path[-1] for path in paths]
+        logits = tree_logits(self.model, tree, paths, ends, self._memory, remembered)
+        going = [draft.write(row) for draft, row in zip(self._active, logits, strict=True)]
+        self._recent += (path for path, on in zip(paths, going, strict=True) if not on)
+        self._active = [draft for draft, on in zip(self._active, going, strict=True) if on]
+
+    def _has_room(self, remembered: int) -> bool:
+        size = len(self._tree)
+        busy = len(self._active) >= MAX_BATCH or size - remembered >= MAX_NEW_TOKENS
+        return not busy and size <= self._capacity()
+
+    def _capacity(self) -> int:
+        """How many nodes fit the memory."""
+        node_bytes = sum(layer[:, :, 0].nbytes for layer in self._memory.values())
+        return MEMORY_BYTES // max(node_bytes, 1)
+
+    def _forget(self) -> None:
+        """Keeps the nodes in use and, while they fill under half the memory, the latest others."""
+        kept = {node for draft in self._active for node in draft.path}
+        recent, half = [], self._capacity() // 2
+        while self._recent and len(kept) < half:
+            recent.append(self._recent.pop())
+            kept.update(recent[-1])
+        self._recent.clear()
+        self._recent += reversed(recent)
+        if len(kept) == len(self._tree):
+            return
+        old, self._tree = self._tree, TokenTree()
+        origins: dict[int, int] = {}
+        for path in [*recent, *(draft.path for draft in self._active)]:
+            moved = self._tree.extend([], (old.tokens[node] for node in path))
+            origins.update(zip(moved, path, strict=True))
+            path[:] = moved
+        order = torch.tensor(list(origins.values()), dtype=torch.long, device=self.model.device)
+        for layer in self._memory.values():
+            layer[:, :, : len(order)] = layer[:, :, order]
+
+    def _write_alone(self) -> None:
+        """For a model that cannot read a tree, as one whose layers carry a running state."""
+        draft = self.waiting.popleft()
+        self._active = [draft]
+        unread, cache = draft.prompt, None
+        while not draft.done.done():
+            tokens = torch.tensor([unread], device=self.model.device)
+            output = self.model(input_ids=tokens, cache=cache, use_cache=True, logits_to_keep=1)
+            draft.write(output.logits[0, -1])
+            unread, cache = draft.tokens[-1:], output.cache
+        self._active = []

@@ -1,0 +1,70 @@
+"""`local/REPO_OR_PATH`: a transformers model, run in this process."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from tool_simulation.core.errors import InputError, import_extra
+from tool_simulation.core.model_instance import Model, ModelSettings, Request
+from tool_simulation.core.record import Message
+
+if TYPE_CHECKING:
+    from tool_simulation.core.local.speaker import Speaker
+
+
+class LocalOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    device: str | None = None
+    dtype: Literal["bfloat16", "float16", "float32"] | None = None
+
+
+def model_source(name: str) -> str:
+    """The repository or folder in a model's name."""
+    source = name.removeprefix("local/")
+    return str(Path(source).expanduser()) if source.startswith("~/") else source
+
+
+class LocalModel(Model):
+    """Loads at its first request. Requests that overlap are answered together."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        for package in ("torch", "transformers"):
+            if not find_spec(package):  # to import them now would take seconds
+                import_extra(package, "local")
+        try:
+            self._options = msgspec.convert(settings.options, LocalOptions)
+        except msgspec.ValidationError as error:
+            raise InputError(
+                f"{settings.name}: its options are device and dtype. {error}"
+            ) from error
+        self.name, self._settings = settings.name, settings
+        self._worker = ThreadPoolExecutor(1, thread_name_prefix="toolsim-local")
+        self._speaker: Speaker | None = None
+        self._failure: InputError | None = None
+
+    async def reply(self, request: Request) -> Message:
+        speaker = self._speaker or await asyncio.wrap_future(self._worker.submit(self._load))
+        draft = speaker.begin(request)
+        self._worker.submit(speaker.decoder.drain)
+        await asyncio.wrap_future(draft.done)
+        return speaker.finish(draft, request)
+
+    async def close(self) -> None:
+        self._speaker = self._failure = None
+
+    def _load(self) -> "Speaker":
+        from tool_simulation.core.local.speaker import Speaker
+
+        if self._failure:  # each request that waited behind the first would fail as slowly
+            raise self._failure
+        try:
+            self._speaker = self._speaker or Speaker(
+                model_source(self.name), self._settings, self._options.device, self._options.dtype
+            )
+        except InputError as error:
+            self._failure = error
+            raise
+        return self._speaker
