@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
-import jsonschema_rs
 from msgspec import Struct
+from msgspec.structs import replace
 
-Schema = dict[str, Any]
+from tool_simulation.core.record import Call
+from tool_simulation.core.schemas import Schema as Schema
+from tool_simulation.core.validation import ArgumentChecker, hint
 
 
 class Place(Struct, frozen=True):
@@ -44,11 +46,18 @@ class Tool(Struct, frozen=True, omit_defaults=True):
 
 
 class Toolset:
-    """Tools in order, by name."""
+    """Tools in order, by name. `warnings` say what their definition held that was not taken."""
 
-    def __init__(self, tools: Iterable[Tool] = ()) -> None:
+    def __init__(self, tools: Iterable[Tool] = (), warnings: Iterable[str] = ()) -> None:
+        self.warnings = tuple(warnings)
         self._tools = {tool.name: tool for tool in tools}
-        self._validators: dict[str, Any] = {}
+        self._checkers: dict[str, ArgumentChecker] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Toolset, (list(self), self.warnings)  # compiled validators cannot be pickled
+
+    def __repr__(self) -> str:
+        return f"Toolset({', '.join(self._tools)})"
 
     def __len__(self) -> int:
         return len(self._tools)
@@ -65,14 +74,24 @@ class Toolset:
     def subset(self, names: Iterable[str]) -> "Toolset":
         """The named tools in the order given. Cheap: compiled validators are shared."""
         chosen = Toolset(self._tools[name] for name in names)
-        chosen._validators = self._validators
+        chosen._checkers = self._checkers
         return chosen
 
     def validate(self, name: str, arguments: Mapping[str, Any]) -> list[str]:
         """The problems of a call, in words that a model can act on. Empty for a valid call."""
         if name not in self._tools:
-            return [f"There is no tool named {name!r}."]
-        if name not in self._validators:
-            schema = {"additionalProperties": False, **self._tools[name].parameters}
-            self._validators[name] = jsonschema_rs.validator_for(schema, offline=True)
-        return [error.message for error in self._validators[name].iter_errors(arguments)]
+            return [f"There is no tool named {name!r}. {hint(name, self._tools)}"]
+        if not isinstance(arguments, dict | Mapping):
+            return ["The arguments must be an object of names and values."]
+        return self._checker(name).problems(arguments)
+
+    def normalise(self, call: Call) -> Call:
+        """The call as its tool takes it: None for an optional argument means leaving it out."""
+        if call.name not in self._tools or None not in call.arguments.values():
+            return call
+        return replace(call, arguments=self._checker(call.name).normalise(call.arguments))
+
+    def _checker(self, name: str) -> ArgumentChecker:
+        if name not in self._checkers:
+            self._checkers[name] = ArgumentChecker(self._tools[name].parameters)
+        return self._checkers[name]

@@ -1,0 +1,157 @@
+"""YAML 1.2 values, built from libyaml's events.
+
+PyYAML's own loaders follow YAML 1.1, where `no` is false and `12:30` is 750, and they expand
+aliases without limit. Loaders written in Python take many times as long.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import yaml
+
+from tool_simulation.core.errors import InputError
+
+MAX_ALIASED_VALUES = 1_000_000
+MAX_ALIASED_CHARACTERS = 64 * 2**20
+
+_WORDS: dict[str, Any] = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL")),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_NUMBER = re.compile(
+    r"(?:(?P<whole>[-+]?[0-9]{1,400})|(?P<based>0x[0-9a-fA-F]{1,300}|0o[0-7]{1,300})"
+    r"|[-+]?(?:\.[0-9]+|[0-9]{1,200}(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]{1,3})?)\Z"
+)
+_ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
+
+
+def load_yaml(text: str, name: str, max_nesting: int) -> Any:
+    """The data of one document, or a list of the data of several."""
+    try:
+        documents = list(_Builder(text, max_nesting).documents())
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{name}:{line}: cannot read this YAML: {error.problem}.") from error
+    except yaml.reader.ReaderError as error:
+        line = text.encode()[: error.position].count(b"\n") + 1
+        raise InputError(f"{name}:{line}: cannot read this YAML: {error.reason}.") from error
+    return documents if len(documents) > 1 else next(iter(documents), None)
+
+
+class _Builder:
+    def __init__(self, text: str, max_nesting: int) -> None:
+        self._next: Callable[[], Any] = yaml.CBaseLoader(text).get_event
+        self._max_nesting = max_nesting
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._values = self._characters = 0  # so far, with aliases written out
+        self._max_values = len(text) + MAX_ALIASED_VALUES
+        self._max_characters = len(text) + MAX_ALIASED_CHARACTERS
+
+    def documents(self) -> Iterator[Any]:
+        while event := self._next():
+            if isinstance(event, yaml.DocumentStartEvent):
+                data = self._value(self._next(), 1)
+                if data is not None:
+                    yield data
+
+    def _value(self, event: Any, depth: int) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        values, characters = self._values, self._characters
+        self._values += 1
+        if isinstance(event, yaml.ScalarEvent):
+            self._characters += len(event.value)
+            value = _scalar(event)
+        elif depth > self._max_nesting:
+            raise _fault(event, f"nested deeper than the limit of {self._max_nesting} levels")
+        elif isinstance(event, yaml.MappingStartEvent):
+            value = self._mapping(depth + 1)
+        else:
+            value = []
+            while not isinstance(item := self._next(), _ENDS):
+                value.append(self._value(item, depth + 1))
+        if event.anchor:
+            self._anchors[event.anchor] = (
+                value,
+                self._values - values,
+                self._characters - characters,
+            )
+        return value
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        while not isinstance(event := self._next(), _ENDS):
+            key = self._value(event, depth)
+            key = getattr(event, "value", key)  # as typed: `200` and `no` are names
+            value = self._value(self._next(), depth)
+            if not isinstance(key, str):
+                raise _fault(event, "a key must be text; quote a value that starts with { or [")
+            if key == "<<" and not getattr(event, "style", ""):
+                for base in value if isinstance(value, list) else [value]:
+                    if not isinstance(base, dict):
+                        raise _fault(event, "only mappings can be merged with <<")
+                    merged = base | merged
+            elif own.setdefault(key, value) != value:
+                raise _fault(event, f"the key {key!r} is given twice")
+        return merged | own if merged else own
+
+    def _alias(self, event: Any) -> Any:
+        if event.anchor not in self._anchors:
+            raise _fault(event, f"*{event.anchor} has no finished anchor before it")
+        value, values, characters = self._anchors[event.anchor]
+        self._values += values
+        self._characters += characters
+        if self._values > self._max_values or self._characters > self._max_characters:
+            limit = f"{MAX_ALIASED_VALUES:,} values or {MAX_ALIASED_CHARACTERS >> 20} MB"
+            raise _fault(event, f"aliases expand beyond the limit of {limit}")
+        return value
+
+
+def _fault(event: Any, problem: str) -> Exception:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+
+
+def _scalar(event: Any) -> Any:
+    text: str = event.value
+    if not (event.tag.endswith(("int", "float", "bool", "null")) if event.tag else not event.style):
+        return text
+    if text in _WORDS:
+        return _WORDS[text]
+    if not (number := _NUMBER.match(text)):
+        return text
+    if number.lastgroup:
+        return int(text, 10 if number.lastgroup == "whole" else 0)
+    return text if abs(float(text)) == float("inf") else float(text)
+
+
+def find_line(text: str, keys: Sequence[str | int]) -> int | None:
+    """The line of the value at `keys` in YAML or JSON, or of its nearest parent."""
+    line = None
+    with suppress(yaml.YAMLError):
+        node = yaml.compose(text, yaml.CBaseLoader)
+        for key in keys:
+            children = {}
+            if isinstance(node, yaml.MappingNode):
+                children = {str(name.value): (name, value) for name, value in node.value}
+            elif isinstance(node, yaml.SequenceNode):
+                children = {str(index): (item, item) for index, item in enumerate(node.value)}
+            if str(key) not in children:
+                break
+            start, node = children[str(key)]
+            line = start.start_mark.line + 1
+    return line
+
+
+class _Dumper(yaml.CSafeDumper):
+    """Also quotes text that only YAML 1.2 would take for a number."""
+
+
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", _NUMBER, list("+-.0123456789"))
+
+
+def write_yaml(data: Any) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
