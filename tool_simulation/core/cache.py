@@ -12,13 +12,14 @@ import msgspec
 from filelock import FileLock
 
 from tool_simulation.core.errors import InputError
+from tool_simulation.core.hosted.provider import Provider
 from tool_simulation.core.metering import Meter
 from tool_simulation.core.model_instance import Model, Request, Wrapper
 from tool_simulation.core.record import Message
 
 CACHE_FORMAT = 1
 _encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(Message).decode
+_decode = msgspec.json.Decoder(tuple[str, Message]).decode
 
 
 def default_cache() -> Path:
@@ -31,10 +32,16 @@ def default_cache() -> Path:
 
 
 class Cached(Wrapper):
-    """`identity` is JSON data for all that shapes an answer, apart from the request."""
+    """`identity` is JSON data for all that shapes an answer, apart from the request.
 
-    def __init__(self, inner: Model, identity: Any, folder: Path, meter: Meter) -> None:
+    llama-server answers to any name, so an answer holds only while its weights are loaded.
+    """
+
+    def __init__(
+        self, inner: Model, identity: Any, folder: Path, meter: Meter, provider: Provider | None
+    ) -> None:
         super().__init__(inner)
+        self._provider = provider
         self._identity = sha256(msgspec.json.encode(identity, order="sorted")).hexdigest()
         self._path = folder / f"answers-{CACHE_FORMAT}.sqlite"
         self._meter = meter
@@ -42,14 +49,17 @@ class Cached(Wrapper):
 
     async def reply(self, request: Request) -> Message:
         key = self._key(request)
-        if (said := self._load(key)) is not None:
-            self._meter.cache_hits += 1
-            return said
+        if stored := self._load(key):
+            edition, said = stored
+            if not edition or edition == await self._edition(ask=True):
+                self._meter.cache_hits += 1
+                return said
         said = await self.inner.reply(request)
         if said.calls or said.text.strip():
+            entry = _encode((await self._edition(ask=False), said))
             # A full disk must not cost the answer that was just paid for.
             with suppress(sqlite3.OperationalError):
-                self._open().execute("REPLACE INTO answers VALUES (?, ?)", (key, _encode(said)))
+                self._open().execute("REPLACE INTO answers VALUES (?, ?)", (key, entry))
         return said
 
     async def close(self) -> None:
@@ -58,15 +68,18 @@ class Cached(Wrapper):
             self._database = None
         await super().close()
 
+    async def _edition(self, *, ask: bool) -> str:
+        return await self._provider.edition(ask=ask) if self._provider else ""
+
     def _key(self, request: Request) -> bytes:
         messages = [(m.role, m.text, m.calls, m.result, m.native) for m in request.messages]
         tools = [(tool.name, tool.description, tool.parameters) for tool in request.tools or ()]
         asked = (self._identity, messages, tools, request.schema, request.sample)
         return sha256(_encode(asked)).digest()[:16]
 
-    def _load(self, key: bytes) -> Message | None:
+    def _load(self, key: bytes) -> tuple[str, Message] | None:
         try:
-            row = self._open().execute("SELECT said FROM answers WHERE key = ?", (key,)).fetchone()
+            row = self._open().execute("SELECT entry FROM answers WHERE key = ?", (key,)).fetchone()
             return None if row is None else _decode(row[0])
         except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
             raise InputError(
@@ -84,7 +97,7 @@ class Cached(Wrapper):
                 )
                 database.executescript(
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-                    "CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, said BLOB)"
+                    "CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, entry BLOB)"
                 )
             self._database = database
         return self._database

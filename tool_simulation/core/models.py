@@ -1,5 +1,6 @@
 """Opens a model by its name, with retries, metering and the cache around it."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,18 @@ from tool_simulation.core.errors import InputError
 from tool_simulation.core.hosted.endpoint import SERVICES, find_endpoint, server_url
 from tool_simulation.core.hosted.provider import Provider
 from tool_simulation.core.hosted.retry import Retrying
+from tool_simulation.core.hosted.tool_support import ToolSupport
 from tool_simulation.core.metering import Meter, Metered
 from tool_simulation.core.model_instance import Model, ModelSettings
 from tool_simulation.core.prices import price
 
 __all__ = ["Meter", "Metered", "default_cache", "open_model", "price"]
+
+_CLIENTS = {
+    "openai": ("openai_backend", "OpenAIProvider"),
+    "gemini": ("aistudio_backend", "GeminiProvider"),
+    "anthropic": ("anthropic_backend", "AnthropicProvider"),
+}
 
 
 def open_model(
@@ -29,21 +37,42 @@ def open_model(
             f"Unknown model {settings.name!r}. Write openai/NAME (for any compatible server), "
             "gemini/NAME, anthropic/NAME or local/REPO_OR_PATH."
         )
-    model: Model
     if provider == "local":
         from tool_simulation.core.local_backend import LocalModel
 
-        model = Metered(LocalModel(settings), meter)
+        client = None
+        model: Model = Metered(LocalModel(settings), meter)
     else:
-        model = Retrying(Metered(_client(provider, settings, meter), meter), settings.retries)
-    return model if cache is None else Cached(model, _identity(settings), cache, meter)
+        client = _client_class(provider)(settings, find_endpoint(settings), meter)
+        model = dependable(client)
+    return model if cache is None else Cached(model, _identity(settings), cache, meter, client)
 
 
-def _client(provider: str, settings: ModelSettings, meter: Meter) -> Provider:
-    endpoint = find_endpoint(settings)
-    from tool_simulation.core.openai_backend import OpenAIProvider
+def dependable(provider: Provider) -> Model:
+    """Meters and retries a provider, and sees to it that its model is shown the tools."""
+    settings, style = provider.settings, None
+    model = Retrying(Metered(provider, provider.meter), settings.retries)
+    if settings.template:
+        from tool_simulation.core.formats import STYLES, load_format, load_style
+        from tool_simulation.core.openai_backend import OpenAIProvider
 
-    return OpenAIProvider(settings, endpoint, meter)
+        if settings.template in STYLES:
+            style = load_style(settings.template)
+        elif isinstance(provider, OpenAIProvider):
+            provider.format = load_format(settings.template)
+            return model
+        else:
+            raise InputError(
+                f"{settings.name} takes no raw prompts, so its template can only be "
+                f"{' or '.join(STYLES)}."
+            )
+    return ToolSupport(model, provider, style)
+
+
+def _client_class(provider: str) -> type[Provider]:
+    module, name = _CLIENTS[provider]
+    found: type[Provider] = getattr(import_module(f"{__package__}.{module}"), name)
+    return found
 
 
 def _identity(settings: ModelSettings) -> dict[str, Any]:

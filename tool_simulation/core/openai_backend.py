@@ -1,16 +1,28 @@
 """`openai/NAME`: OpenAI, and any server that speaks its chat completions."""
 
-from typing import Annotated, Any
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
-from tool_simulation.core.hosted.failures import Rejected, needs_responses_endpoint
+from tool_simulation.core.aliases import Dialect
+from tool_simulation.core.episode import EpisodeOver
+from tool_simulation.core.errors import ToolsimError
+from tool_simulation.core.hosted.failures import Passing, Rejected, needs_responses_endpoint
 from tool_simulation.core.hosted.http import HttpProvider
-from tool_simulation.core.hosted.provider import given, read_call
+from tool_simulation.core.hosted.provider import COMBINATORS, Block, given, read_call
 from tool_simulation.core.model_instance import Request
 from tool_simulation.core.openai_responses import ask_responses
 from tool_simulation.core.record import Message, Usage, to_json
+
+if TYPE_CHECKING:
+    from tool_simulation.core.formats import Format
+
+RAW_MAX_TOKENS = 1024  # /completions would stop at 16
 
 
 class _Function(Struct):
@@ -56,17 +68,28 @@ class _Completion(Struct):
     timings: Any = None  # only llama.cpp sends them
 
 
-class OpenAIProvider(HttpProvider):
-    _use_responses = False
-    _limit_renamed = False
-    is_llama_cpp = False
+class _Properties(Struct):
+    model_path: str
 
-    async def send(self, request: Request) -> Message:
+
+class OpenAIProvider(HttpProvider):
+    dialect = Dialect(refused_on_top=COMBINATORS)
+    format: "Format | None" = None  # if set, we write the whole prompt ourselves
+    _use_responses = _limit_renamed = False
+    _edition: str | None = None
+
+    async def exchange(self, request: Request) -> Message:
+        if self.format is None:
+            return await super().exchange(request)
+        return await self._complete(request, self.format)
+
+    async def send(self, request: Request, declarations: list[Block]) -> Message:
         if self._use_responses:
-            return await ask_responses(self, request)
+            return await ask_responses(self, request, declarations)
         renamed = self._limit_renamed or self.endpoint.official
         try:
-            return await self._chat(request, "max_completion_tokens" if renamed else "max_tokens")
+            limit_name = "max_completion_tokens" if renamed else "max_tokens"
+            return await self._chat(request, declarations, limit_name)
         except Rejected as error:
             if needs_responses_endpoint(error):
                 self._use_responses = True
@@ -74,24 +97,58 @@ class OpenAIProvider(HttpProvider):
                 self._limit_renamed = True
             else:
                 raise
-        return await self.send(request)
+        return await self.send(request, declarations)
 
-    async def _chat(self, request: Request, limit_name: str) -> Message:
+    async def edition(self, *, ask: bool) -> str:
+        if self._edition is None and (ask or self.is_llama_cpp):
+            url, edition = self.endpoint.url.removesuffix("/v1") + "/props", "unknown"
+            with suppress(Passing, EpisodeOver, ToolsimError, OSError):
+                async with asyncio.timeout(self.settings.timeout):
+                    edition = (await self.fetch("GET", url, None, _Properties)).model_path
+                edition += f" {Path(edition).stat().st_mtime_ns}"  # if it is on this machine
+            self._edition = edition
+        return self._edition or ""
+
+    async def close(self) -> None:
+        self._edition = None
+        await super().close()
+
+    async def _complete(self, request: Request, form: "Format") -> Message:
+        template = form.template
+        prompt = form.prompt(request.messages, request.tools)
+        if "bos_token" in template.source:  # servers add their own
+            prompt = prompt.removeprefix(template.variables.get("bos_token", ""))
+        body = given(
+            model=self.model,
+            prompt=prompt,
+            stop=form.stop,
+            temperature=self.settings.temperature,
+            max_tokens=self.settings.max_tokens or RAW_MAX_TOKENS,
+        )
+        if not self.endpoint.official:
+            # Calls may be marked by special tokens, which vLLM and llama.cpp would leave out.
+            body["skip_special_tokens"] = False
+            body["preserved_tokens"] = sorted(t for t in template.special if t in template.source)
+        completion = await self.post("/completions", body, _Completion)
+        choice = completion.choices[0]
+        said = form.parse(choice.text or "", request.tools)
+        return replace(
+            said, cut_off=choice.finish_reason == "length", usage=self._usage(completion)
+        )
+
+    async def _chat(self, request: Request, declarations: list[Block], limit_name: str) -> Message:
         body = given(
             model=self.model,
             messages=[_wire(message) for message in request.messages],
             temperature=self.settings.temperature,
             **{limit_name: self.settings.max_tokens},
         )
-        if request.tools:
-            body["tools"] = [
-                {"type": "function", "function": tool.declaration()} for tool in request.tools
-            ]
+        if declarations:
+            body["tools"] = [{"type": "function", "function": tool} for tool in declarations]
         if request.schema is not None:
             shape = {"name": "answer", "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": shape}
         completion = await self.post("/chat/completions", body, _Completion)
-        self.is_llama_cpp = completion.timings is not None
         choice, usage = completion.choices[0], self._usage(completion)
         said = choice.message or _Said()
         if said.refusal or choice.finish_reason == "content_filter":
@@ -114,6 +171,7 @@ class OpenAIProvider(HttpProvider):
         )
 
     def _usage(self, completion: _Completion) -> Usage:
+        self.is_llama_cpp = completion.timings is not None
         counts = completion.usage or _Usage()
         details = counts.prompt_tokens_details or _PromptDetails()
         return self.usage(

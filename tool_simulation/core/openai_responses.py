@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from tool_simulation.core.hosted.http import HttpProvider
-from tool_simulation.core.hosted.provider import given, read_call
+from tool_simulation.core.hosted.provider import Block, given, read_call
 from tool_simulation.core.model_instance import Request
 from tool_simulation.core.record import Message, to_json
 
@@ -22,7 +22,9 @@ class _Response(Struct):
     incomplete_details: dict[str, Any] | None = None
 
 
-async def ask_responses(provider: HttpProvider, request: Request) -> Message:
+async def ask_responses(
+    provider: HttpProvider, request: Request, declarations: list[Block]
+) -> Message:
     body = given(
         model=provider.model,
         input=[item for message in request.messages for item in _items(message)],
@@ -31,11 +33,9 @@ async def ask_responses(provider: HttpProvider, request: Request) -> Message:
         temperature=provider.settings.temperature,
         max_output_tokens=provider.settings.max_tokens,
     )
-    if request.tools:
+    if declarations:
         # Strict, the default here, would make every optional argument required.
-        body["tools"] = [
-            {"type": "function", **tool.declaration(), "strict": False} for tool in request.tools
-        ]
+        body["tools"] = [{"type": "function", **tool, "strict": False} for tool in declarations]
     if request.schema is not None:
         shape = {"name": "answer", "schema": request.schema, "strict": False}
         body["text"] = {"format": {"type": "json_schema", **shape}}

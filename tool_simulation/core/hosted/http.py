@@ -10,10 +10,9 @@ import aiohttp
 import msgspec
 
 from tool_simulation.core.hosted.failures import failure
-from tool_simulation.core.hosted.provider import Provider
+from tool_simulation.core.hosted.provider import CONNECT_TIMEOUT_S, Provider
 
 T = TypeVar("T")
-CONNECT_TIMEOUT_S = 10
 _encode = msgspec.json.Encoder().encode
 
 
@@ -26,9 +25,13 @@ class HttpProvider(Provider):
     _loop: asyncio.AbstractEventLoop | None = None
 
     async def post(self, path: str, body: dict[str, Any], shape: type[T]) -> T:
-        url, data = self.endpoint.url + path, _encode(body | self.settings.options)
+        data = _encode(body | self.settings.options)
+        return await self.fetch("POST", self.endpoint.url + path, data, shape)
+
+    async def fetch(self, method: str, url: str, data: bytes | None, shape: type[T]) -> T:
         try:
-            async with self._connect().post(url, data=data, allow_redirects=False) as response:
+            exchange = self._connect().request(method, url, data=data, allow_redirects=False)
+            async with exchange as response:
                 content = await response.read()
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             raise self.broken(error, connected=False) from None

@@ -5,13 +5,11 @@ import math
 import random
 from collections import deque
 
-from msgspec.structs import replace
-
 from tool_simulation.core.episode import Ending, EpisodeOver
 from tool_simulation.core.errors import ToolsimError
 from tool_simulation.core.hosted.failures import Passing, RateLimited, Rejected, Unreachable
 from tool_simulation.core.model_instance import Model, Request, Wrapper
-from tool_simulation.core.record import Message, Usage
+from tool_simulation.core.record import Message
 
 FIRST_WAIT_S, LONGEST_WAIT_S, LONGEST_ASKED_WAIT_S = 0.25, 8.0, 600.0
 EMPTY_RETRIES = 4
@@ -39,9 +37,7 @@ class Retrying(Wrapper):
             for _ in range(min(EMPTY_RETRIES, self._retries)):
                 if said.calls or said.text.strip() or said.cut_off:
                     break
-                wasted = said.usage or Usage()
                 said = await self._persist(request)
-                said = replace(said, usage=wasted + (said.usage or Usage()))
             return said
         except (Passing, Rejected) as error:
             # Requests that began together fail together, so one wave proves nothing.
