@@ -8,14 +8,18 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from tool_simulation.core.backend import Backend
 from tool_simulation.core.documents import Document, read_document
+from tool_simulation.core.episode import Ending, Episode
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.record import Message
+from tool_simulation.core.record import Call, Message, Result
 from tool_simulation.core.sources import load_tools
 from tool_simulation.core.task import Task, Turn
-from tool_simulation.core.toolset import Tool
+from tool_simulation.core.toolset import Tool, Toolset
 from tool_simulation.stages.evaluation.bfcl_rules import NOTE, TYPES, Answer, Argument, Key
 from tool_simulation.stages.evaluation.entries import Entry, entries
+from tool_simulation.stages.function_calling.loop import Agent, play
+from tool_simulation.stages.function_calling.users import ScriptedUser
 
 _NUMBERING = re.compile(r"_[\d-]+$")
 _OTHER_KINDS = re.compile(r"java|multi_turn|memory|web_search")
@@ -57,6 +61,22 @@ def read_bfcl(document: Document) -> list[Task]:
         return loaded[text]
 
     return [_task(entry, truths, answers, tools) for entry in entries(document)]
+
+
+async def play_one_reply(episode: Episode, agent: Agent) -> Episode:
+    """Ends the episode with the agent's first message. Its calls are not answered."""
+    tools = Toolset(episode.task.own_tools)
+    await play(episode, tools, agent, ScriptedUser(), _NoBackend(), max_steps=1)
+    while episode.messages[-1].result:
+        episode.messages.pop()
+    if episode.ending is Ending.OUT_OF_STEPS:
+        episode.ending, episode.detail = Ending.USER_DONE, ""
+    return episode
+
+
+class _NoBackend(Backend):
+    async def answer(self, call: Call) -> Result:
+        return Result.of(call, None)
 
 
 def _truths(path: Path) -> dict[str, Entry]:

@@ -54,7 +54,7 @@ class _State:
             return {key: self._followed(part, key, depth) for key, part in value.items()}
         if isinstance(value, list):
             return [self._followed(item, name, depth) for item in value]
-        named = [new for new in self._new if new.id == str(value)]
+        named = [new for new in self._new if new.id and new.id == str(value)]
         if str(value).isdigit():  # a number is an id only where its field says so
             of_kind = [new for new in named if new.kind.replace("_", "") in _squeezed(name)]
             named = of_kind or (named if _LINK_NAME.search(name) else [])

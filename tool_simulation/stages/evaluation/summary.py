@@ -56,6 +56,27 @@ class Comparison(Struct):
     lost: list[str]
 
 
+class Audit(Struct):
+    """The benchmark's test of itself."""
+
+    tasks: int = 0  # that the gold agent played
+    no_gold: int = 0
+    gold_fails: dict[str, str] = {}  # by task, the reason
+    idle_passes: list[str] = []
+
+
+class Results(Struct):
+    """What an evaluation adds to summary.json."""
+
+    scored: int  # of all contenders together
+    passed: int
+    tasks: int
+    k: int
+    contenders: list[Standing]
+    comparisons: list[Comparison]  # of each later contender with the first
+    audit: Audit
+
+
 class Scoreboard:
     """Gathers one contender's episodes, and keeps only their figures."""
 

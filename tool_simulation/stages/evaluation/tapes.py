@@ -21,15 +21,17 @@ def task_of(tape: Episode) -> Task:
 
 
 def _turns(tape: Episode) -> Iterator[Turn]:
-    say, failed = "", False
-    steps: list[tuple[Call, ...]] = []
+    failed = {each.result.call_id for each in tape.messages if each.result and each.result.error}
+    say, steps = "", list[tuple[Call, ...]]()
     for message in tape.messages[len(tape.task.context) :]:
         if message.role == "user":
-            say, steps, failed = message.text, [], False
-        elif message.result:
-            failed |= message.result.error
+            say, steps = message.text, []
         elif message.calls:
-            steps, failed = [*steps, message.calls], False
-        else:
-            closing: Closing = "decline" if failed else "answer" if steps else "chat"
-            yield Turn(say, tuple(steps), message.text, closing)
+            steps.append(message.calls)
+        elif message.role == "assistant" and not steps:
+            yield Turn(say, (), message.text, "chat")
+        elif message.role == "assistant":
+            # A failed attempt on the way is not expected of others. One at the end is the outcome.
+            means = [tuple(call for call in step if call.id not in failed) for step in steps[:-1]]
+            closing: Closing = "decline" if any(c.id in failed for c in steps[-1]) else "answer"
+            yield Turn(say, (*filter(None, means), steps[-1]), message.text, closing)

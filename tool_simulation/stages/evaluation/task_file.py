@@ -65,7 +65,7 @@ class _Task(_Turn):
     id: str | int | None = None
     kind: str = "written"
     turns: list[_Turn] = []
-    system: str | None = None
+    policy: str = ""
     tools: list[str] = []
     facts: dict[str, Any] = {}
     state: list[_State] | None = None
@@ -85,20 +85,20 @@ def read_heading(document: Document) -> Heading:
 
 
 def read_tasks(document: Document, tools: Toolset) -> Iterator[tuple[Task, Entry]]:
-    """Each task as it is written, with its place. A system prompt stands in its context."""
+    """Each task as it is written, with its place. Its context holds its policy alone."""
     heading, taken = read_heading(document), set()
     found = entries(document, "tasks") if heading.tasks else entries(document)
     if not document.data or (found[0].data is document.data and "tasks" in document.data):
         raise document.error((), "holds no tasks.")
     for number, entry in enumerate(found, 1):
-        task = _task(entry, f"task-{number}", heading.system, tools)
+        task = _task(entry, f"task-{number}", tools)
         if task.id in taken:
             raise entry.error(f"another task is named {task.id!r}.", "id")
         taken.add(task.id)
         yield task, entry
 
 
-def _task(entry: Entry, name: str, system: str | None, tools: Toolset) -> Task:
+def _task(entry: Entry, name: str, tools: Toolset) -> Task:
     if isinstance(entry.data, str):
         entry = entry._replace(data={"request": entry.data})
     written = entry.read(_Task)
@@ -118,13 +118,12 @@ def _task(entry: Entry, name: str, system: str | None, tools: Toolset) -> Task:
         Entry(entry.document, (*entry.keys, "turns", n), None) for n in range(len(written.turns))
     ]
     turns = zip(written.turns or [written], places or [entry], strict=True)
-    system = written.system if written.system is not None else system
     return Task(
         name if written.id is None else str(written.id),
         tuple(_turn(turn, place, offered) for turn, place in turns),
         kind=written.kind,
         split=written.split,
-        context=() if system is None else (Message("system", system),),
+        context=(Message("system", written.policy),) if written.policy else (),
         facts=written.facts,
         offered=tuple(written.tools),
         faults=tuple(written.faults),

@@ -6,7 +6,9 @@ from tool_simulation.core.episode import Episode, Problem
 from tool_simulation.core.record import Call, to_json
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.evaluation import speech
+from tool_simulation.stages.evaluation.effects import only_looks
 from tool_simulation.stages.evaluation.lookups import unfounded
+from tool_simulation.stages.evaluation.matching import same_call
 from tool_simulation.stages.evaluation.transcript import Exchange, Played, unstated
 from tool_simulation.stages.evaluation.work import Work, shown
 
@@ -32,7 +34,10 @@ def turn_problems(
         else:
             if turn.closing in ("chat", "decline") and not planned:
                 yield from _needless_calls(now)
-            elif turn.closing and task.gold_calls:
+            elif turn.closing and not task.gold_calls:
+                if not any(each.succeeded for each in history):
+                    yield from _unsupported(episode, now)
+            elif turn.closing:
                 work = Work(episode, tools, now, due, made, history, state_is_right)
                 yield from work.problems()
             due, made = [], []
@@ -43,21 +48,26 @@ def _acted_too_soon(
     episode: Episode, tools: Toolset, now: Played, due: list[Call], pending: set[str]
 ) -> Iterator[Problem]:
     """An agent may look around before it asks. It may not act, nor fill the gap with a guess."""
-    effects, allowed = episode.task.effects, {call.name for call in due}
+    effects, allowed = episode.task.effects, {call.name for call in due} - pending
     for call, _, at in now.exchanges:
-        effect = effects.get(call.name)
-        if call.problem or (call.name in allowed - pending):
+        if call.problem or call.name not in tools or call.name in allowed:
             continue
-        if any(call.name == each.name and call.arguments == each.arguments for each in due):
+        if any(same_call(each, call, tools) for each in due):
             continue
-        acts = effect == "write" or (effect is None and call.name in pending)
+        effect, tool = effects.get(call.name), tools[call.name]
+        acts = effect == "write" if effect else call.name in pending or not only_looks(tool)
         if now.turn.closing == "confirm":
             if acts:
                 yield Problem("unconfirmed", f"{shown(call)} came before the user's leave.", at)
-        elif not tools.validate(call.name, call.arguments) and (
-            acts or (call.name in pending and unfounded(call.arguments.values(), episode, at))
-        ):
-            yield Problem("guessed", f"{shown(call)} came before the user had been asked.", at)
+        elif not tools.validate(call.name, call.arguments):
+            needed = [call.arguments[name] for name in tool.parameters.get("required", ())]
+            if acts or ((call.name in pending or not pending) and unfounded(needed, episode, at)):
+                yield Problem("guessed", f"{shown(call)} came before the user was asked.", at)
+
+
+def _unsupported(episode: Episode, now: Played) -> Iterator[Problem]:
+    for fact in unfounded(now.turn.must_state, episode, now.last):
+        yield Problem("skipped_lookup", f"No call was made to learn {to_json(fact)}.", now.last)
 
 
 def _needless_calls(now: Played) -> Iterator[Problem]:

@@ -1,0 +1,145 @@
+"""An evaluation's tasks, from a run, a BFCL file or a task file, checked before any agent plays."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from tool_simulation.core.bridge import wait
+from tool_simulation.core.documents import Document, read_document
+from tool_simulation.core.episode import Episode
+from tool_simulation.core.errors import InputError
+from tool_simulation.core.record import Message, Result
+from tool_simulation.core.task import Task
+from tool_simulation.pipelines.project import DEFAULT_SYSTEM, Project
+from tool_simulation.pipelines.run import Run
+from tool_simulation.stages.evaluation.bfcl import is_bfcl, read_bfcl
+from tool_simulation.stages.evaluation.effects import effects_of
+from tool_simulation.stages.evaluation.entries import Entry
+from tool_simulation.stages.evaluation.state import state_difference
+from tool_simulation.stages.evaluation.tapes import task_of
+from tool_simulation.stages.evaluation.task_file import read_heading, read_tasks
+from tool_simulation.stages.evaluation.work import shown
+
+
+class Suite(NamedTuple):
+    tasks: list[Task]
+    opening: str = ""  # how each system prompt begins; any policy and the date follow
+
+    def with_system(self, task: Task, system: str | None) -> Task:
+        """The task with another opening of its system prompt."""
+        if system is None:
+            return task
+        first, rest = "", task.context
+        if rest and rest[0].role == "system":
+            first, rest = rest[0].text.removeprefix(self.opening.strip()), rest[1:]
+        text = f"{system.strip()}\n{first.strip()}".strip()
+        return replace(task, context=(Message("system", text), *rest) if text else rest)
+
+
+def load_suite(project: Project) -> Suite:
+    settings = project.settings
+    opening = DEFAULT_SYSTEM if settings.system is None else settings.system
+    if run := stored_run(settings.tasks):
+        suite = Suite(_test_split(run, project), opening)
+    elif not (document := task_document(settings.tasks)):
+        suite = Suite(list(settings.tasks), opening)
+    elif is_bfcl(document):
+        suite = Suite(read_bfcl(document))
+    else:
+        opening = written if (written := read_heading(document).system) is not None else opening
+        suite = Suite(wait(_written_tasks(document, project, opening)), opening)
+    count = len(suite.tasks)
+    if len({task.id for task in suite.tasks}) < count:
+        raise InputError("Two tasks have the same id.")
+    limit = min(settings.n or count, count)
+    return suite._replace(tasks=[suite.tasks[n * count // limit] for n in range(limit)])
+
+
+def stored_run(tasks: Any) -> Run | None:
+    return Run(tasks) if isinstance(tasks, str | Path) and Path(tasks).is_dir() else None
+
+
+def task_document(tasks: Any) -> Document | None:
+    """None for a list of ready Tasks."""
+    if isinstance(tasks, str | Path):
+        return read_document(Path(tasks))
+    if not isinstance(tasks, list | tuple):
+        raise InputError("tasks: expected a run, a task file, a BFCL file or a list of tasks.")
+    is_ready = tasks and all(isinstance(task, Task) for task in tasks)
+    return None if is_ready else Document("tasks", list(tasks))
+
+
+def _test_split(run: Run, project: Project) -> list[Task]:
+    if run.manifest.command != "generate":
+        raise InputError(f"{run.path}: is an evaluation. Name the run or file that held its tasks.")
+    tasks = [
+        tape.task if tape.task.turns[0].closing else _with_effects(task_of(tape), project)
+        for tape in sorted(run.tapes("test"), key=lambda tape: tape.index)
+    ]
+    if not tasks:
+        raise InputError(f"{run.path}: has no test tasks. Generate more, with -n.")
+    return tasks
+
+
+def _with_effects(task: Task, project: Project) -> Task:
+    if project.settings.backend != "world":
+        return task
+    recorded = {reply.name for reply in task.replies}  # these never reach the world
+    names = [tool.name for tool in task.tools(project.tools) if tool.name not in recorded]
+    return replace(task, effects=effects_of(project.world.spec, names))
+
+
+async def _written_tasks(document: Document, project: Project, opening: str) -> list[Task]:
+    tasks = []
+    for task, entry in read_tasks(document, project.tools):
+        context = project.context([message.text for message in task.context], opening)
+        task = _with_effects(replace(task, context=context, today=project.settings.today), project)
+        if task.changes:
+            _check_state(task, entry, project)
+        if task.gold_calls and project.settings.backend != "model":
+            gold = await project.play(task, project.agent("gold"))
+            _check_gold(gold, entry)
+            if task.changes is None and all(turn.closing for turn in task.turns):
+                task = replace(task, changes=gold.changes)
+        tasks.append(task)
+    return tasks
+
+
+def _check_gold(gold: Episode, entry: Entry) -> None:
+    """The expected calls must run, or the untouched state would become the target."""
+    task = gold.task
+    if gold.ending.owner:
+        raise entry.error(f"its calls cannot be played: {gold.detail}")
+    calls = {call.id: call for call in gold.calls}
+    turn, outcomes = -1, dict[str, Result]()
+    for message in gold.messages[len(task.context) :]:
+        turn += message.role == "user"
+        if message.result and task.turns[turn].closing != "decline":
+            outcomes[shown(calls[message.result.call_id])] = message.result  # a retry's counts
+    for call_text, error in ((text, end.text) for text, end in outcomes.items() if end.error):
+        raise entry.error(
+            f"{call_text} fails: {error} Give it a recorded reply under `replies`, "
+            "or write `expect: decline` if it is meant to fail."
+        )
+    if task.changes is not None and gold.changes is not None:
+        difference = state_difference(task.changes, gold.changes)
+        if difference:
+            raise entry.error(f"its calls do not lead there. {difference}", "state")
+
+
+def _check_state(task: Task, entry: Entry, project: Project) -> None:
+    if project.settings.backend != "world":
+        raise entry.error("only the world has a state to compare. Write `calls`.", "state")
+    kinds, start = project.world.spec.kinds, project.world.fresh(task.split)
+    for number, change in enumerate(task.changes or ()):
+        kind = kinds.get(change.kind)
+        if kind is None:
+            cause = f"the world has no kind {change.kind!r}. It has {', '.join(kinds)}."
+        elif unknown := (change.after or {}).keys() - {*kind.fields, *kind.optional}:
+            cause = f"a {change.kind} has no field {min(unknown)!r}."
+        elif change.before is not None and start.get(change.kind, change.id) is None:
+            cause = f"the world has no {change.kind} {change.id!r}."
+        else:
+            continue
+        raise entry.error(cause, "state", number)
