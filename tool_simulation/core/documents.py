@@ -3,15 +3,20 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
+import msgspec.inspect
 
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.files import read_text
+from tool_simulation.core.hints import hint
 
 MAX_NESTING = 200
+T = TypeVar("T")
 Keys = tuple[str | int, ...]
 
 
@@ -39,6 +44,32 @@ class Document:
         line = self.line(*keys) if keys else None
         parts = (f"{self.name}:{line}" if line else self.name, spell_path(keys), cause)
         return InputError(": ".join(part for part in parts if part))
+
+    def convert(self, shape: type[T], *keys: str | int) -> T:
+        """The data at `keys` as a msgspec type, or an error that names the line."""
+        try:
+            return msgspec.convert(reduce(getitem, keys, self.data), shape)
+        except msgspec.ValidationError as error:
+            cause, _, place = str(error).partition(" - at `$")
+            steps = re.findall(r"\.([^.\[`]+)|\[(\d+)\]", place.partition("[...]")[0])
+            inner = [name or int(index) for name, index in steps]
+            if unknown := re.fullmatch("Object contains unknown field `(.*)`", cause):
+                names = _field_names(msgspec.inspect.type_info(shape), inner)
+                cause = f"no such field. {hint(unknown[1], names) if names else ''}"
+                inner.append(unknown[1])
+            else:
+                cause = f"{cause[:1].lower()}{cause[1:]}."
+            raise self.error((*keys, *inner), cause.strip()) from error
+
+
+def _field_names(shape: Any, keys: list[str | int]) -> list[str]:
+    """The fields of the struct that lies at `keys` in a type."""
+    if isinstance(shape, msgspec.inspect.UnionType):
+        return [name for each in shape.types for name in _field_names(each, keys)]
+    fields = {field.encode_name: field.type for field in getattr(shape, "fields", ())}
+    if not keys:
+        return list(fields)
+    return _field_names(getattr(shape, "item_type", None) or fields.get(keys[0]), keys[1:])
 
 
 def spell_path(keys: Iterable[str | int]) -> str:

@@ -65,10 +65,10 @@ def merge(parts: Iterable[Schema]) -> Schema:
     whole: Schema = {}
     apart: list[Schema] = []
     for part in parts:
-        if whole and not _ROOTED.isdisjoint(whole.keys() | part.keys()):
-            if not _ROOTED.isdisjoint(part) or "items" in part:
-                apart.append(part)
-                continue
+        clashes = not _ROOTED.isdisjoint(part) or ("items" in part and "prefixItems" in whole)
+        if clashes and not whole.keys() <= ANNOTATIONS:
+            apart.append(part)
+            continue
         for key, value in part.items():
             if key == "allOf":
                 apart += value

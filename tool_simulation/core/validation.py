@@ -1,7 +1,6 @@
 """Checks a call's arguments, and words each problem so that a model can act on it."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
@@ -9,11 +8,11 @@ import jsonschema_rs
 from jsonschema_rs import ValidationError
 
 from tool_simulation.core.documents import spell_path
+from tool_simulation.core.hints import hint, listed
 from tool_simulation.core.record import to_json
 from tool_simulation.core.schemas import Schema, facets
 
 MAX_PROBLEMS = 20
-_MAX_LISTED = 30
 _TYPES = {
     "string": "a string",
     "integer": "an integer",
@@ -92,14 +91,6 @@ class ArgumentChecker:
         return list(dict.fromkeys(problems))[:MAX_PROBLEMS]
 
 
-def hint(wrong: str, names: Iterable[str]) -> str:
-    """Points from a wrong name to the right ones."""
-    names = list(names)
-    if close := get_close_matches(str(wrong)[:200], names, n=1, cutoff=0.75):
-        return f"Did you mean {close[0]}?"
-    return f"Choose from: {_listed(names)}." if names else "There are none."
-
-
 def _describe_all(errors: Iterable[ValidationError]) -> Iterator[str]:
     for error in errors:
         yield from _describe(error)
@@ -137,6 +128,11 @@ def _describe_variants(
     def distance(variant: list[ValidationError]) -> tuple[int, int]:
         return sum(each.kind.name in ("const", "enum") for each in variant), len(variant)
 
+    def is_of_its_type(variant: list[ValidationError]) -> bool:
+        here = (each for each in variant if each.instance_path == error.instance_path)
+        return all(each.kind.name != "type" for each in here)
+
+    variants = list(filter(is_of_its_type, variants)) or variants
     if near := [variant for variant in variants if not at_top(variant)]:
         least = min(map(distance, near))
         closest = [" ".join(_describe_all(each)) for each in near if distance(each) == least]
@@ -154,13 +150,8 @@ def _expectation(error: ValidationError) -> str:
     if keyword == "type":
         return " or ".join(words for name, words in _TYPES.items() if name in detail)
     if keyword == "enum":
-        return f"one of {_listed([_shown(option) for option in detail])}"
+        return f"one of {listed([_shown(option) for option in detail])}"
     return _EXPECTED.get(keyword, "").format(detail if keyword == "pattern" else _shown(detail))
-
-
-def _listed(words: list[str]) -> str:
-    more = f" and {len(words) - _MAX_LISTED} more" if len(words) > _MAX_LISTED else ""
-    return ", ".join(words[:_MAX_LISTED]) + more
 
 
 def _shown(value: Any) -> str:

@@ -1,1 +1,138 @@
 """API definitions to a Toolset."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tool_simulation.core.documents import Document, check_nesting, read_document
+from tool_simulation.core.errors import InputError
+from tool_simulation.core.python_file import PythonFile, split_reference
+from tool_simulation.core.sources.declarations import declared_tools
+from tool_simulation.core.sources.openapi import OpenApi, is_openapi
+from tool_simulation.core.sources.reading import Node, Reading
+from tool_simulation.core.sources.selection import Candidate, select
+from tool_simulation.core.toolset import Tool, Toolset
+
+PROJECT_FILE = "toolsim.yaml"
+_IN_MEMORY = "the tools given"
+
+
+def load_tools(
+    source: Any,
+    *,
+    only: str | Sequence[str] = (),
+    tags: str | Sequence[str] = (),
+    root: str | os.PathLike[str] | None = None,
+) -> Toolset:
+    """The tools of an API definition.
+
+    Args:
+        source: An OpenAPI, Swagger or declarations file; `FILE.py[:NAME]`; an MCP server, as
+            `mcp:COMMAND` or a URL; or a project folder. From Python also declarations, SDK
+            objects, functions, a module or an object.
+        only: Name patterns, such as `get*`. A tool must match one of them.
+        tags: A tool must have one of them.
+        root: The folder that references may reach. By default, the definition's own.
+    """
+    only, tags = ([names] if isinstance(names, str) else names for names in (only, tags))
+    if isinstance(source, Toolset) and not (only or tags):
+        return source
+    name = _IN_MEMORY
+    if isinstance(source, str | os.PathLike):
+        name = source = os.fspath(source)
+        if not is_server(source) and (settings := _project_file(Path(source))):
+            return _load_project(settings, only, tags, root)
+        root = root or (None if is_server(source) else Path(source).parent)
+    reading = Reading(Path(root) if root else None)
+    tools = select(_candidates(source, name, reading), only, tags, reading)
+    if not tools and name != _IN_MEMORY:
+        raise InputError(f"{name}: holds no tools.")
+    return tools
+
+
+def is_server(source: str) -> bool:
+    """Whether a source names an MCP server, rather than a file."""
+    return bool(re.match(r"mcp:|https?://", source))
+
+
+def _project_file(path: Path) -> Path | None:
+    if path.name == PROJECT_FILE:
+        return path
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        return None
+    if not (path / PROJECT_FILE).is_file():
+        raise InputError(f"{path}: this folder has no {PROJECT_FILE}. Name a definition's file.")
+    return path / PROJECT_FILE
+
+
+class _Project(msgspec.Struct):
+    source: str | list[Any]
+    only: str | tuple[str, ...] = ()
+    tags: str | tuple[str, ...] = ()
+    root: str | None = None
+
+
+def _load_project(file: Path, only: Sequence[str], tags: Sequence[str], root: Any) -> Toolset:
+    document = read_document(file)
+    project = document.convert(_Project)
+    source: Any = project.source
+    if isinstance(source, str) and not is_server(source):
+        source = file.parent / source
+        if _project_file(source):
+            raise document.error(["source"], "name a definition, not a project.")
+    root = root or (file.parent / project.root if project.root else None)
+    return load_tools(source, only=only or project.only, tags=tags or project.tags, root=root)
+
+
+def _candidates(source: Any, name: str, reading: Reading) -> Iterator[Candidate]:
+    if isinstance(source, str) and is_server(source):
+        from tool_simulation.core.sources.mcp import list_tools
+
+        listed = list_tools(source, reading.warnings.append)
+        yield from _in_data(listed, "the MCP server", reading)
+    elif isinstance(source, str) and split_reference(source):
+        found = PythonFile(source).load()
+        if isinstance(found, str):
+            raise InputError(f"{source}: is text, not tools.")
+        yield from _candidates(found, source, reading)
+    elif isinstance(source, str):
+        yield from _in_document(reading.open(Path(source)), reading)
+    elif isinstance(source, Tool):
+        yield Candidate(source.name, source.tags, Node(None, Document(name, None)), lambda: source)
+    elif _is_data(source):
+        yield from _in_data(source, name, reading)
+    elif isinstance(source, list | tuple | Toolset):
+        for each in source:
+            if isinstance(each, str):
+                raise InputError(f"{name}: expected a tool, not the text {each[:60]!r}.")
+            yield from _candidates(each, name, reading)
+    else:
+        from tool_simulation.core.sources.python import python_tools
+
+        yield from python_tools(source, name, reading)
+
+
+def _is_data(source: Any) -> bool:
+    parts = source if isinstance(source, list | tuple) else [source]
+    return all(isinstance(part, Mapping) or hasattr(type(part), "model_dump") for part in parts)
+
+
+def _in_data(source: Any, name: str, reading: Reading) -> Iterator[Candidate]:
+    def dump(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return dict(value)
+        if not hasattr(value, "model_dump"):
+            raise InputError(f"{name}: a {type(value).__name__} is not JSON data.")
+        return value.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+    check_nesting(source, name)
+    data = msgspec.json.decode(msgspec.json.encode(source, enc_hook=dump))
+    return _in_document(Node(data, Document(name, data)), reading)
+
+
+def _in_document(node: Node, reading: Reading) -> Iterator[Candidate]:
+    return OpenApi(node, reading).tools() if is_openapi(node) else declared_tools(node, reading)

@@ -1,0 +1,211 @@
+"""One schema's own keywords, from any dialect to JSON Schema 2020-12.
+
+What is a little wrong is mended where its meaning is clear, and otherwise dropped with a warning.
+"""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from tool_simulation.core.schemas import HOLD_LIST, HOLD_MAP, HOLD_ONE, Schema, types_of
+from tool_simulation.core.validation import compile_schema
+
+Warn = Callable[[str], None]
+
+_TYPE_NAMES = {
+    "string": "string str text char file date datetime uuid",
+    "integer": "integer int long short byte bigint int32 int64",
+    "number": "number float double decimal",
+    "boolean": "boolean bool",
+    "array": "array list tuple set arraylist queue stack",
+    "object": "object dict map hashmap hashtable",
+    "null": "null none nonetype",
+    "any": "any type_unspecified",
+}
+_TYPES = {name: kind for kind, names in _TYPE_NAMES.items() for name in names.split()}
+_COUNTS = {
+    f"{end}{what}"
+    for end in ("min", "max")
+    for what in ("Length", "Items", "Properties", "Contains")
+}
+_BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+_SHAPES: dict[str, Any] = {
+    **dict.fromkeys(HOLD_ONE, dict | bool),
+    **dict.fromkeys(HOLD_LIST | {"enum", "examples", "required"}, list),
+    **dict.fromkeys(HOLD_MAP - {"$defs"} | {"dependentRequired"}, dict),
+    **dict.fromkeys(("title", "description", "format", "pattern", "$ref"), str),
+    **dict.fromkeys(("contentEncoding", "contentMediaType"), str),
+    **dict.fromkeys(("uniqueItems", "deprecated", "readOnly", "writeOnly"), bool),
+    **dict.fromkeys(("type", "const", "default", *_COUNTS, *_BOUNDS), object),
+}
+# Gemini's SDK writes any_of, min_items and ref.
+_SPELLINGS = {re.sub("([A-Z])", r"_\1", key).lower(): key for key in _SHAPES} | {
+    "ref": "$ref",
+    "$dynamicRef": "$ref",
+    "$recursiveRef": "$ref",
+}
+_OLD_HABITS = {"example", "dependencies", "exclusiveMinimum", "exclusiveMaximum", "items"}
+_PATTERN_MENDS = (
+    (r"(\\[wdsWDS])-(?!\])", r"\1\\-"),  # [\w-.]
+    (r"\\Z", "$"),
+    (r"\{,(\d+)\}", r"{0,\1}"),
+    (r"(?<![\\pP])\{(?!\d)", r"\\{"),
+)
+
+
+def is_schema(fields: dict[str, Any]) -> bool:
+    """Whether a mapping is a schema, rather than names with their schemas."""
+    return any(
+        not isinstance(value, dict) or key in ("properties", "additionalProperties", "$defs")
+        for key, value in fields.items()
+    )
+
+
+def own_keywords(raw: dict[str, Any], warn: Warn) -> Schema:
+    """The keywords that mean something, well formed. Subschemas are left as they are."""
+    if not _OLD_HABITS.isdisjoint(raw):
+        raw = _modernised(raw)
+    schema: Schema = {}
+    for key, value in raw.items():
+        key = _SPELLINGS.get(key, key)
+        if key not in _SHAPES or (value is None and key not in ("const", "default")):
+            continue
+        if key == "required" and isinstance(value, bool):
+            continue  # it speaks to the parent
+        kept = _well_formed(key, value) if isinstance(value, _SHAPES[key]) else None
+        if kept is None and value is not None:
+            warn(f"left out {key}: {str(value)[:60]!r} is not a value that it can have.")
+        elif kept not in ("", []) or key in ("const", "default"):
+            schema[key] = kept
+    flagged = [
+        name
+        for name, field in schema.get("properties", {}).items()
+        if isinstance(field, dict) and field.get("required") is True
+    ]
+    if flagged:
+        schema["required"] = list(dict.fromkeys(schema.get("required", []) + flagged))
+    if "type" not in raw and "properties" in schema:
+        schema = {"type": "object", **schema}
+    if "enum" in schema:
+        _mend_enum(schema)
+    return schema
+
+
+def _modernised(raw: dict[str, Any]) -> dict[str, Any]:
+    """Rewrites what drafts 4 to 7 and OpenAPI 3.0 say in another way."""
+    raw = dict(raw)
+    if raw.get("example") is not None and not isinstance(raw.get("examples"), list):
+        raw["examples"] = [raw["example"]]
+    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if isinstance(raw.get(flag), bool):
+            raw[flag] = raw.pop(bound, None) if raw[flag] else None
+    if isinstance(raw.get("items"), list):
+        raw["prefixItems"], raw["items"] = raw["items"], raw.get("additionalItems")
+    elif isinstance(raw.get("items"), str):
+        raw["items"] = {"type": raw["items"]}
+    if isinstance(raw.get("dependencies"), dict):
+        for name, needs in raw["dependencies"].items():
+            key = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
+            raw[key] = {**raw.get(key, {}), name: needs}
+    return raw
+
+
+def _well_formed(key: str, value: Any) -> Any:
+    """The value as 2020-12 wants it, or None."""
+    if key == "type":
+        return _types(value)
+    if key == "description":
+        return value.strip()
+    if key == "required":
+        return list(dict.fromkeys(str(name) for name in value))
+    if key in _COUNTS or key in _BOUNDS:
+        with suppress(msgspec.ValidationError):
+            number = msgspec.convert(value, int if key in _COUNTS else int | float, strict=False)
+            least_met = number > 0 if key == "multipleOf" else number >= 0 or key in _BOUNDS
+            return number if least_met and abs(number) < float("inf") else None
+        return None
+    if key == "pattern":
+        return _usable_pattern(value)
+    if key == "patternProperties":
+        return {usable: v for text, v in value.items() if (usable := _usable_pattern(text))}
+    if key == "dependentRequired":
+        return {
+            k: list(dict.fromkeys(map(str, v))) for k, v in value.items() if isinstance(v, list)
+        }
+    return value
+
+
+def _types(value: Any) -> str | list[str] | None:
+    if isinstance(value, str) and value in _TYPE_NAMES and value != "any":
+        return value
+    # Also as people write them: "List[str]", "int, optional".
+    words = (re.split(r"[\[<,]", str(name))[0] for name in _listed(value))
+    types = list(dict.fromkeys(_TYPES.get(word.strip().lower() or "any", "") for word in words))
+    if "" in types:
+        return None
+    return [] if "any" in types else types[0] if len(types) == 1 else types
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+@lru_cache(maxsize=4096)
+def _usable_pattern(pattern: str) -> str | None:
+    mended = pattern = re.sub(r"\A/(\^.*|.*\$)/[gu]?\Z", r"\1", pattern)
+    for wrong, right in _PATTERN_MENDS:
+        mended = re.sub(wrong, right, mended)
+    for candidate in (pattern, mended):
+        with suppress(ValueError):
+            compile_schema({"pattern": candidate})
+            return candidate
+    return None
+
+
+def _mend_enum(schema: Schema) -> None:
+    options = schema["enum"]
+    if schema.get("type") == "array" and not any(isinstance(each, list) for each in options):
+        items = schema.get("items")
+        schema["items"] = {"enum": schema.pop("enum"), **(items if isinstance(items, dict) else {})}
+    else:
+        schema["enum"] = [_as_declared(option, schema) for option in options]
+
+
+def _as_declared(value: Any, schema: Schema) -> Any:
+    """Reads "10" as 10 for an integer, and 10 as "10" for a string."""
+    types = [name for name in types_of(schema) if name != "null"]
+    if types == ["string"] and isinstance(value, int | float):
+        return msgspec.json.encode(value).decode()
+    if types and "string" not in types and isinstance(value, str):
+        with suppress(msgspec.MsgspecError):
+            return msgspec.json.decode(value.lower() if types == ["boolean"] else value)
+    return value
+
+
+def with_sound_default(schema: Schema, warn: Warn) -> Schema:
+    """A default that its own schema refuses would teach a model a wrong value."""
+    default = schema["default"]
+    try:
+        fits = compile_schema(schema).is_valid
+    except ValueError:
+        return schema  # it holds references, which are not known here
+    for candidate in (default, _as_declared(default, schema), [default]):
+        if default is not None and fits(candidate):
+            return {**schema, "default": candidate}
+    if default not in (None, ""):
+        warn(f"left out the default {str(default)[:60]!r}, which does not fit its schema.")
+    return {key: value for key, value in schema.items() if key != "default"}
+
+
+def allowing_null(schema: Schema) -> Schema:
+    """Adds null to a schema's types and choices."""
+    schema = {**schema, "type": list(dict.fromkeys([*types_of(schema), "null"]))}
+    if "const" in schema:
+        schema["enum"] = [schema.pop("const")]
+    if None not in schema.get("enum", [None]):
+        schema["enum"] = [*schema["enum"], None]
+    return schema

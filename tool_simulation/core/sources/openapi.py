@@ -1,0 +1,294 @@
+"""OpenAPI 3 and Swagger 2: one tool for each operation."""
+
+import re
+from collections.abc import Container, Iterator
+from functools import partial
+from typing import Any
+
+from tool_simulation.core.schemas import ANNOTATIONS, Schema, types_of
+from tool_simulation.core.sources.converter import Converter, Standard
+from tool_simulation.core.sources.declarations import as_parameters
+from tool_simulation.core.sources.reading import BrokenReference, Node, Reading
+from tool_simulation.core.sources.selection import Candidate
+from tool_simulation.core.toolset import Place, Route, Tool
+
+_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+# Of arguments that share a name, the one whose location comes first keeps it.
+_LOCATIONS = ("path", "query", "header", "cookie", "field", "body")
+_SET_BY_THE_CLIENT = ("accept", "content-type", "authorization")
+_JSON = "application/json"
+_FORM = "application/x-www-form-urlencoded"
+_MULTIPART = "multipart/form-data"
+# What an object body may say and still be spread over a tool's arguments.
+_SPREADABLE = ANNOTATIONS | {"type", "properties", "required", "additionalProperties"}
+
+
+def is_openapi(node: Node) -> bool:
+    return any(key in node.fields for key in ("openapi", "swagger", "paths"))
+
+
+class OpenApi:
+    def __init__(self, root: Node, reading: Reading) -> None:
+        version = root.text("openapi") or root.text("swagger") or "3.0"
+        if not re.match(r"[23](\.|$)", version):
+            raise root.error(f"version {version} is not Swagger 2 or OpenAPI 3.")
+        is_old = version.startswith(("2", "3.0")) or version == "3"
+        standard: Standard = "openapi-3.0" if is_old else "openapi-3.1"
+        self._root = root
+        self._reading = reading
+        self._requests = Converter(reading, standard, replies=False)
+        self._replies = Converter(reading, standard, replies=True)
+
+    def tools(self) -> Iterator[Candidate]:
+        operations = list(self._operations())
+        reserved = {operation.text("operationId") for *_, operation in operations}
+        named: dict[str, Node] = {}
+        for path, item, method, operation in operations:
+            name = operation.text("operationId")
+            if not name or name in named:
+                made = _unused(_name_from(method, path), named, reserved)
+                if name:
+                    taken = f"the name {name!r} is already taken by {named[name]}"
+                    self._reading.warn(operation, f"{taken}, so this tool is {made!r}.")
+                name = made
+            named[name] = operation
+            tags = tuple(str(tag.value) for tag in (operation / "tags").elements())
+            build = partial(self._tool, name, tags, Route(method.upper(), path), item, operation)
+            yield Candidate(name, tags, operation, build)
+
+    def _operations(self) -> Iterator[tuple[str, Node, str, Node]]:
+        paths = self._reading.follow(self._root / "paths")
+        for path in paths.fields:
+            if path.startswith("x-"):
+                continue
+            item = self._reading.follow(paths / path)
+            methods = [item / key for key in item.fields if key.lower() in _METHODS]
+            others = item / "additionalOperations"
+            for node in methods + [others / key for key in others.fields]:
+                if isinstance(node.value, dict):
+                    yield path, item, str(node.keys[-1]), self._reading.follow(node)
+                else:
+                    self._reading.warn(node, "left out: it is not an operation.")
+
+    def _tool(
+        self, name: str, tags: tuple[str, ...], route: Route, item: Node, operation: Node
+    ) -> Tool:
+        request = _Request()
+        parameters = self._parameters(item) | self._parameters(operation)
+        for (location, key), parameter in parameters.items():
+            if location != "body":
+                is_required = location == "path" or _is_required(parameter)
+                request.add(location, key, self._parameter_schema(parameter), is_required)
+        for key in re.findall(r"\{([^{}]+)\}", route.path):
+            if ("path", key) not in parameters:
+                self._reading.warn(operation, f"{{{key}}} is not declared, so it takes a string.")
+                request.add("path", key, {"type": "string"}, True)
+        body_type = self._add_body(request, operation, parameters)
+        schema, places = request.arguments()
+        status, returns, errors = self._responses(operation)
+        return Tool(
+            name,
+            _description(operation) or _description(item),
+            self._requests.finish(schema),
+            returns,
+            Route(route.method, route.path, places, body_type, status, errors),
+            tags,
+        )
+
+    def _parameters(self, owner: Node) -> dict[tuple[str, str], Node]:
+        found = {}
+        for parameter in map(self._reading.follow, (owner / "parameters").elements()):
+            name, location = parameter.text("name"), parameter.text("in").lower()
+            location = {"formdata": "field", "querystring": "query"}.get(location, location)
+            if location == "body":
+                found[location, ""] = parameter
+            elif not name or location not in _LOCATIONS:
+                self._reading.warn(parameter, "left out: a parameter needs a `name` and an `in`.")
+            elif location != "header" or name.lower() not in _SET_BY_THE_CLIENT:
+                found[location, name] = parameter
+        return found
+
+    def _parameter_schema(self, parameter: Node) -> Schema:
+        holder = _best_media(parameter)[1] if "content" in parameter.fields else parameter
+        if "schema" in holder.fields:
+            schema = self._requests.convert(holder / "schema")
+        else:  # Swagger 2 writes the schema's keywords on the parameter itself
+            own = {
+                key: v for key, v in parameter.fields.items() if key not in ("required", "examples")
+            }
+            schema = self._requests.convert(parameter.holding(own))
+        notes = {
+            "description": parameter.text("description"),
+            "examples": self._examples(holder),
+            "deprecated": parameter.fields.get("deprecated") is True,
+        }
+        return schema | {key: note for key, note in notes.items() if note}
+
+    def _add_body(
+        self, request: "_Request", operation: Node, parameters: dict[tuple[str, str], Node]
+    ) -> str:
+        """Returns the body's media type."""
+        consumed = (operation if "consumes" in operation.fields else self._root) / "consumes"
+        accepted = [str(each.value) for each in consumed.elements()]
+        if body := parameters.get(("body", "")):
+            media_type, media = min(accepted, key=_preference, default=_JSON), body
+        elif (body := self._reading.follow(operation / "requestBody")).fields:
+            media_type, media = _best_media(body)
+        else:
+            fields = [node for (location, _), node in parameters.items() if location == "field"]
+            has_file = any(node.text("type") == "file" for node in fields)
+            is_multipart = has_file or (_MULTIPART in accepted and _FORM not in accepted)
+            return "" if not fields else _MULTIPART if is_multipart else _FORM
+        if media_type:
+            schema = self._requests.opened(self._requests.convert(media / "schema"))
+            if not schema and _preference(media_type) > _preference(_MULTIPART):
+                schema = {"type": "string"}
+            request.add_body(schema, body.text("description"), _is_required(body))
+        return _JSON if media_type == "*/*" else media_type
+
+    def _responses(self, operation: Node) -> tuple[int, Schema | None, dict[str, Schema]]:
+        responses = operation / "responses"
+        codes = [code for code in responses.fields if not code.startswith("x-")]
+        successes = sorted(code for code in codes if code.startswith("2"))
+        success = next(iter(successes), "default" if "default" in codes else "")
+        returns = self._reply(responses / success) if success else None
+        errors = {
+            code if code == "default" else code.upper(): self._reply(responses / code) or {}
+            for code in codes
+            if code != success and code.startswith(("4", "5", "default"))
+        }
+        return int(success) if re.fullmatch("2[0-9][0-9]", success) else 200, returns, errors
+
+    def _reply(self, response: Node) -> Schema | None:
+        try:
+            response = self._reading.follow(response)
+            media = _best_media(response)[1] if "content" in response.fields else response
+            examples = self._examples(media)
+            if "schema" in media.fields:
+                schema = self._replies.opened(self._replies.convert(media / "schema"))
+            elif examples:
+                schema = _schema_like(examples[0])
+            else:
+                return None
+            return self._replies.finish(schema | {"examples": examples} if examples else schema)
+        except BrokenReference as broken:
+            node, cause = broken.args
+            self._reading.warn(node, f"{cause} The reply's shape is left out.")
+            return None
+
+    def _examples(self, holder: Node) -> list[Any]:
+        found = [holder.fields.get("example")]
+        for name in (examples := holder / "examples").fields:
+            if "/" in name and "in" not in holder.fields and "swagger" in self._root.fields:
+                found.append(examples.fields[name])  # by media type
+                continue
+            try:
+                example = self._reading.follow(examples / name).fields
+                found.append(example.get("value", example.get("dataValue")))
+            except BrokenReference as broken:
+                self._reading.warn(*broken.args)
+        return [example for example in found if example is not None]
+
+
+class _Request:
+    """Gathers what a request may carry, and names each part as an argument."""
+
+    def __init__(self) -> None:
+        self._schemas: dict[Place, Schema] = {}
+        self._required: list[Place] = []
+        self._required_in_a_body: list[Place] = []
+        self._others: Schema = {}
+
+    def add(self, location: Any, name: str, schema: Schema, is_required: bool) -> None:
+        self._schemas[Place(location, name)] = schema
+        if is_required:
+            self._required.append(Place(location, name))
+
+    def add_body(self, schema: Schema, description: str, is_required: bool) -> None:
+        is_object = "object" in types_of(schema) and "properties" in schema
+        is_free_form = (
+            not schema.get("properties") and schema.get("additionalProperties") is not False
+        )
+        if not is_object or is_free_form or not schema.keys() <= _SPREADABLE:
+            described = schema | {"description": description} if description else schema
+            self.add("body", "body", described, is_required)
+            return
+        required = schema.get("required", ())
+        for name, field in as_parameters(schema)["properties"].items():
+            self.add("field", name, field, is_required and name in required)
+        if not is_required:
+            self._required_in_a_body = [Place("field", name) for name in required]
+        if schema.get("additionalProperties", False) is not False:
+            self._others = {"additionalProperties": schema["additionalProperties"]}
+
+    def arguments(self) -> tuple[Schema, dict[str, Place]]:
+        places: dict[str, Place] = {}
+        spoken_for = {place.name for place in self._schemas}
+        for place in sorted(self._schemas, key=lambda place: _LOCATIONS.index(place.location)):
+            name = place.name
+            if name in places:
+                suffix = "body" if place.location == "field" else place.location
+                name = _unused(f"{name}_{suffix}", places, spoken_for)
+            places[name] = place
+        names = {place: name for name, place in places.items()}
+        schema: Schema = {
+            "type": "object",
+            "properties": {name: self._schemas[place] for name, place in places.items()},
+            "required": [names[place] for place in self._required],
+            **self._others,
+        }
+        if together := [names[place] for place in self._required_in_a_body]:
+            # A body that may be left out must be whole once any of its fields is given.
+            fields = (name for name, place in places.items() if place.location == "field")
+            needs = {name: [other for other in together if other != name] for name in fields}
+            schema["dependentRequired"] = {name: others for name, others in needs.items() if others}
+        return schema, places
+
+
+def _is_required(node: Node) -> bool:
+    return node.text("required").lower() == "true"
+
+
+def _unused(name: str, taken: Container[str], reserved: Container[str]) -> str:
+    free, number = name, 1
+    while free in taken or free in reserved:
+        number += 1
+        free = f"{name}_{number}"
+    return free
+
+
+def _name_from(method: str, path: str) -> str:
+    """GET /bins/{code} gives get_bins_by_code."""
+    return "_".join([method.lower(), *re.findall(r"[^\W_]+", path.replace("{", "/by/"))])
+
+
+def _description(operation: Node) -> str:
+    summary, details = operation.text("summary"), operation.text("description")
+    if details.lower().startswith(summary.lower().rstrip(".")):
+        summary = ""
+    elif summary.lower().startswith(details.lower().rstrip(".")):
+        details = ""
+    elif summary[-1].isalnum():
+        summary += "."
+    warning = "Deprecated." if operation.fields.get("deprecated") is True else ""
+    return " ".join(filter(None, (summary, details, warning)))
+
+
+def _preference(media_type: str) -> int:
+    marks = (_JSON, "merge-patch+json", "json", "*/*", _FORM, _MULTIPART, "")
+    return next(rank for rank, mark in enumerate(marks) if mark in media_type.lower())
+
+
+def _best_media(holder: Node) -> tuple[str, Node]:
+    content = holder / "content"
+    media_type = min(content.fields, key=_preference, default="")
+    return media_type, content / media_type
+
+
+def _schema_like(example: Any) -> Schema:
+    if isinstance(example, dict):
+        return {"type": "object", "properties": {k: _schema_like(v) for k, v in example.items()}}
+    if isinstance(example, list):
+        return {"type": "array", "items": _schema_like(example[0]) if example else {}}
+    kind = {str: "string", int: "integer", float: "number", bool: "boolean"}.get(type(example))
+    return {"type": kind} if kind else {}
