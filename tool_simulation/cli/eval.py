@@ -32,7 +32,7 @@ def command(
     ] = None,
     k: Annotated[int | None, Option("-k", metavar="K", help="Trials of each task.")] = None,
     n: Annotated[
-        int | None, Option("-n", metavar="N", help="Play only N tasks, spread over all.")
+        int | None, Option("-n", metavar="N", help="Play only a fixed sample of N tasks.")
     ] = None,
     fail_under: Annotated[
         float | None,

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tool_simulation.core.errors import InputError
+from tool_simulation.core.sources import is_server
 from tool_simulation.pipelines.engine import execute
 from tool_simulation.pipelines.evaluate_contenders import AXES, crossed
 from tool_simulation.pipelines.evaluate_job import EvaluationJob
@@ -15,7 +16,7 @@ from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.run import Run
 from tool_simulation.pipelines.settings import Settings
 from tool_simulation.pipelines.settings_file import SETTINGS_FILE, resolve_settings
-from tool_simulation.stages.evaluation.bfcl import is_bfcl
+from tool_simulation.stages.evaluation.bfcl import NoBackend, is_bfcl
 from tool_simulation.stages.evaluation.task_file import read_heading
 
 # A run brings its own API and world. These are what a project's toolsim.yaml adds to it.
@@ -76,10 +77,10 @@ def _project_of_file(tasks: Any, source: Any, settings: dict[str, Any]) -> Proje
     document = task_document(tasks)
     if document and is_bfcl(document):
         chosen: Settings = resolve_settings(source, settings)[0]
-        return Project(replace(chosen, source=None, world=None, backend="world"))
+        return Project(replace(chosen, source=None, world=None, backend=NoBackend))
     if source is None and document and document.path:
         source, beside = read_heading(document).source, document.path.parent
-        if isinstance(source, str) and not source.startswith("mcp:") and ":/" not in source:
+        if isinstance(source, str) and not is_server(source):
             source = beside / source
         elif source is None and _is_project(beside):
             source = beside

@@ -1,6 +1,7 @@
 """An evaluation's tasks, from a run, a BFCL file or a task file, checked before any agent plays."""
 
 from pathlib import Path
+from random import Random
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -52,8 +53,8 @@ def load_suite(project: Project) -> Suite:
     count = len(suite.tasks)
     if len({task.id for task in suite.tasks}) < count:
         raise InputError("Two tasks have the same id.")
-    limit = min(settings.n or count, count)
-    return suite._replace(tasks=[suite.tasks[n * count // limit] for n in range(limit)])
+    chosen = sorted(Random(0).sample(range(count), min(settings.n or count, count)))
+    return suite._replace(tasks=[suite.tasks[number] for number in chosen])
 
 
 def stored_run(tasks: Any) -> Run | None:

@@ -66,7 +66,7 @@ def read_bfcl(document: Document) -> list[Task]:
 async def play_one_reply(episode: Episode, agent: Agent) -> Episode:
     """Ends the episode with the agent's first message. Its calls are not answered."""
     tools = Toolset(episode.task.own_tools)
-    await play(episode, tools, agent, ScriptedUser(), _NoBackend(), max_steps=1)
+    await play(episode, tools, agent, ScriptedUser(), NoBackend(), max_steps=1)
     while episode.messages[-1].result:
         episode.messages.pop()
     if episode.ending is Ending.OUT_OF_STEPS:
@@ -74,7 +74,9 @@ async def play_one_reply(episode: Episode, agent: Agent) -> Episode:
     return episode
 
 
-class _NoBackend(Backend):
+class NoBackend(Backend):
+    """A question has no API behind it."""
+
     async def answer(self, call: Call) -> Result:
         return Result.of(call, None)
 
