@@ -1,13 +1,14 @@
 """Messages and tools as chat templates and TRL read them."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, TypeVar
 
 from tool_simulation.core.formats.controls import Controls
 from tool_simulation.core.formats.sandbox import Declared
 from tool_simulation.core.record import Message, Result
 from tool_simulation.core.toolset import Tool, Toolset
 
+T = TypeVar("T")
 Chat = list[dict[str, Any]]
 _MOST_REMEMBERED = 2048
 
@@ -47,21 +48,31 @@ def result_object(result: Result) -> dict[str, Any]:
     return {"error" if result.error else "result": result.value}
 
 
-class Declarations:
-    """Declares tools to one template, with its control tokens defused, and each tool once."""
+def declare(tool: Tool) -> dict[str, Any]:
+    return {"type": "function", "function": tool.declaration()}
 
-    def __init__(self, controls: Controls) -> None:
-        self._controls = controls
-        self._known: dict[int, tuple[Tool, Declared]] = {}  # holding the tool keeps its id unique
 
-    def of(self, tools: Toolset | None) -> Chat | None:
+class PerTool(Generic[T]):
+    """Something made from each tool, once. Tools are most of every prompt and of every row."""
+
+    def __init__(self, make: Callable[[Tool], T]) -> None:
+        self._make = make
+        self._known: dict[int, tuple[Tool, T]] = {}  # holding the tool keeps its id unique
+
+    def of(self, tools: Toolset | None) -> list[T]:
         if len(self._known) > _MOST_REMEMBERED:
             self._known = {}
-        return [self._declare(tool) for tool in tools] if tools else None
+        known = self._known
+        return [(known.get(id(tool)) or self._add(tool))[1] for tool in tools or ()]
 
-    def _declare(self, tool: Tool) -> Declared:
-        if not (known := self._known.get(id(tool))):
-            function = Declared(self._controls.defuse(tool.declaration()))
-            known = tool, Declared({"type": "function", "function": function})
-            self._known[id(tool)] = known
-        return known[1]
+    def _add(self, tool: Tool) -> tuple[Tool, T]:
+        return self._known.setdefault(id(tool), (tool, self._make(tool)))
+
+
+def declarations(controls: Controls) -> PerTool[dict[str, Any]]:
+    """Declares tools to one template, with its control tokens defused."""
+
+    def make(tool: Tool) -> Declared:
+        return Declared(type="function", function=Declared(**controls.defuse(tool.declaration())))
+
+    return PerTool(make)

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tool_simulation.core.record import Message
+from tool_simulation.core.toolset import Tool
 
 BAR = "|\N{FULLWIDTH VERTICAL LINE}"
 TAG = re.compile(rf"""<\|"\|>|</?[\w{BAR}][\w{BAR}\u2581:/-]*>|\[/?[A-Z][A-Z_]{{3,}}\]""")
@@ -40,6 +41,10 @@ class Controls:
         if not isinstance(value, str):
             return [self.defuse(item) for item in value]
         return self.defuse(self._pattern.sub(lambda token: f"{token[0][0]} {token[0][1:]}", value))
+
+    def defuse_tool(self, tool: Tool) -> Tool:
+        declaration = tool.declaration()
+        return replace(tool, **self.defuse(declaration)) if self.find(declaration) else tool
 
     def defuse_message(self, message: Message) -> Message:
         calls, result = message.calls, message.result

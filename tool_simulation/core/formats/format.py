@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.files import written_whole
 from tool_simulation.core.formats import device
-from tool_simulation.core.formats.chat import Chat, Declarations, result_object, to_chat
+from tool_simulation.core.formats.chat import Chat, declarations, result_object, to_chat
 from tool_simulation.core.formats.controls import TAG, Controls, steering_tags
 from tool_simulation.core.formats.dialects import DIALECTS, Dialect
 from tool_simulation.core.formats.styles import ToolStyle
@@ -59,30 +59,30 @@ class Format:
     """Get one from `load_format`. With a `style`, the tools are written into plain messages."""
 
     def __init__(
-        self, template: ChatTemplate, style: ToolStyle | None = None, folder: Path | None = None
+        self, template: ChatTemplate, style: ToolStyle | None = None, own: "Format | None" = None
     ) -> None:
-        self.template, self.style = template, style
-        self.name = template.name
-        self.folder = folder  # where the model's tokenizer is, if anywhere
+        self.name, self.template, self.style = template.name, template, style
+        self.own: Format = own or self  # the model's template without the style
         self._device = device.family(template.source)
         self._object_results = bool(self._device) or _FUNCTION_GEMMA_RESULT in template.source
         plain_chat = self._probe_plain_chat()
         self.controls = Controls(template.special | steering_tags(plain_chat))
         self.stop = self._probe_stops(plain_chat)
-        self._declarations = Declarations(self.controls)
+        self._declarations = declarations(self.controls)
 
     def __repr__(self) -> str:
         return f"Format({self.name!r})"
 
     def prompt(self, messages: Sequence[Message], tools: Toolset | None = None) -> str:
         """The text that asks for the agent's next turn. Tokenize it without special tokens."""
-        chat = self._chat(self.adapt(messages)[0])
+        chat = self.chat(self.adapt(messages)[0])
         return self.template.render(chat, self._declarations.of(tools), cue=True)
 
     def parse(self, text: str, tools: Toolset | None = None) -> Message:
         """What the model wrote, up to its first stop string, as a message."""
         reasoning, said = split_reasoning(self._until_stop(text)[0])
-        message = (self.dialect or DIALECTS[0]).parse(_NOT_SAID.sub("", said, 1), tools)
+        said = _NOT_SAID.sub("", said, 1).strip()
+        message = self.dialect.parse(said, tools) if self.dialect else Message("assistant", said)
         return replace(message, reasoning=reasoning)
 
     def adapt(self, messages: Sequence[Message]) -> tuple[list[Message], list[str]]:
@@ -129,10 +129,14 @@ class Format:
             samples.append(Sample(text, (*spans, (len(prompt), len(text)))))
         return samples
 
-    def chat(self, messages: Sequence[Message], tools: Toolset | None) -> tuple[Chat, Chat | None]:
-        """The `messages` and `tools` that the model's own template turns into our bytes."""
-        chat, declared = self._chat(self.adapt(messages)[0]), self._declarations.of(tools)
-        return (self.style.rewrite_chat(chat, declared), None) if self.style else (chat, declared)
+    def chat(self, messages: Sequence[Message]) -> Chat:
+        """The messages as this template reads them."""
+        chat = to_chat(messages)
+        if self._object_results:
+            for entry, message in zip(chat, messages, strict=True):
+                if message.result and (self._device or isinstance(message.result.value, dict)):
+                    entry["content"] = result_object(message.result)
+        return chat
 
     def save(self, folder: Path) -> None:
         """Makes this the chat template of a model folder. Save the tokenizer first."""
@@ -156,6 +160,24 @@ class Format:
         return False
 
     @cached_property
+    def is_stable(self) -> bool:
+        """Whether a turn keeps its bytes once the conversation has moved on."""
+        calling = [_CALLING, _RESULT] if self.dialect else []
+        with suppress(Unfit):
+            messages = [_SYSTEM, _USER, *calling, _ANSWER, _USER, _ANSWER][not self.holds_system :]
+            return len(self.samples(messages, _TOOLS if calling else None)) == 1
+        return False
+
+    @cached_property
+    def marks_others_words(self) -> bool:
+        """Whether the template's own `{% generation %}` blocks take in more than the agent's."""
+        with suppress(Unfit):
+            calling = [_CALLING, _RESULT] if self.dialect else []
+            marked = self.template.generated(self.chat([_USER, *calling, _ANSWER, _USER, _ANSWER]))
+            return _USER.text in marked or "Probing result" in marked
+        return False
+
+    @cached_property
     def _holds_parallel_calls(self) -> bool:
         return self._reads_back(replace(_CALLING, calls=(_CALL, _OTHER_CALL)))
 
@@ -164,7 +186,7 @@ class Format:
         message = replace(_CALLING, text=_ANSWER.text)
         if not self._reads_back(message):
             return False
-        text = self.template.render(self._chat([_USER, message, _RESULT]), cue=True)
+        text = self.template.render(self.chat([_USER, message, _RESULT]), cue=True)
         return -1 < text.find(_ANSWER.text) < text.find("Probing result")
 
     def _reads_back(self, message: Message) -> bool:
@@ -195,18 +217,10 @@ class Format:
         known = [*_CALL_STOPS, _FUNCTION_GEMMA_RESULT]
         return tuple(dict.fromkeys([*ends, *(s for s in known if s in self.template.source)]))
 
-    def _chat(self, messages: Sequence[Message]) -> Chat:
-        chat = to_chat(messages)
-        if self._object_results:
-            for entry, message in zip(chat, messages, strict=True):
-                if message.result and (self._device or isinstance(message.result.value, dict)):
-                    entry["content"] = result_object(message.result)
-        return chat
-
     def _turns(
         self, messages: Sequence[Message], tools: Toolset | None
     ) -> Iterator[tuple[Message, Example]]:
-        chat, declared = self._chat(messages), self._declarations.of(tools)
+        chat, declared = self.chat(messages), self._declarations.of(tools)
         for at, message in enumerate(messages):
             if message.role != "assistant":
                 continue

@@ -33,14 +33,14 @@ def load_format(name: str | Path, style: str | None = None) -> Format:
     base, _, suffix = name.rpartition("+")
     if base and suffix in STYLES:
         name, style = base, suffix
-    template, folder = _find(name)
-    own = Format(template, folder=folder)
+    template = _find(name)
+    own = Format(template)
     if own.dialect and not style:
         return own
     plain = ToolStyle(load_style(style or "json").name, system_role=own.holds_system)
     source = plain.source + template.source
     joined = ChatTemplate(f"{name}+{plain.name}", source, template.variables, template.special)
-    return Format(joined, plain, folder)
+    return Format(joined, plain, own)
 
 
 def model_file(model: str, file: str, *, download: bool = True) -> Path | None:
@@ -60,9 +60,9 @@ def model_file(model: str, file: str, *, download: bool = True) -> Path | None:
         raise InputError(f"{model}: no such folder, and the Hub says: {cause}") from error
 
 
-def _find(name: str) -> tuple[ChatTemplate, Path | None]:
+def _find(name: str) -> ChatTemplate:
     if name in BUILT_IN:
-        return ChatTemplate(name, packaged(*BUILT_IN[name])), None
+        return ChatTemplate(name, packaged(*BUILT_IN[name]))
     path = Path(name)
     on_hub = re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) and path.suffix not in (".jinja", ".json")
     if not (path.exists() or on_hub):
@@ -86,7 +86,7 @@ def _find(name: str) -> tuple[ChatTemplate, Path | None]:
         if key.endswith("_token") and isinstance(content, str):
             variables[key] = content
     folder = config_path.parent if config_path else None
-    return ChatTemplate(name, source, variables, _special_tokens(config, folder)), folder
+    return ChatTemplate(name, source, variables, _special_tokens(config, folder))
 
 
 def _read_config(path: Path | None) -> dict[str, Any]:

@@ -17,8 +17,8 @@ _DICT_ATTRIBUTES = frozenset(dir(dict))
 class Declared(dict[str, Any]):
     """A tool as templates read it. Every prompt repeats it, so it remembers how it was written."""
 
-    def __init__(self, data: dict[str, Any]) -> None:
-        super().__init__(data)
+    def __init__(self, **fields: Any) -> None:
+        super().__init__(fields)
         self._written: dict[Any, str] = {}
 
 

@@ -11,7 +11,7 @@ from importlib.resources import files
 from msgspec.structs import replace
 
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.formats.chat import Chat, Declarations, to_chat
+from tool_simulation.core.formats.chat import declarations, to_chat
 from tool_simulation.core.formats.controls import Controls, steering_tags
 from tool_simulation.core.formats.dialects import DIALECTS
 from tool_simulation.core.formats.sandbox import SANDBOX
@@ -43,18 +43,13 @@ class ToolStyle:
         self._template = SANDBOX.from_string(self.source)
         self._dialect = next(known for known in DIALECTS if known.name == dialect)
         self._controls = Controls(steering_tags(self.source) | _COMMON_CONTROLS)
-        self._declarations = Declarations(self._controls)
+        self._declarations = declarations(self._controls)
 
     def rewrite(self, messages: Sequence[Message], tools: Toolset | None) -> list[Message]:
         """The conversation as system, user and assistant text alone."""
         chat = to_chat(map(self._controls.defuse_message, messages))
-        plain = self.rewrite_chat(chat, self._declarations.of(tools))
-        return [Message(entry["role"], entry["content"]) for entry in plain]
-
-    def rewrite_chat(self, chat: Chat, declared: Chat | None) -> Chat:
-        module = self._template.make_module({"messages": chat, "tools": declared})
-        plain: Chat = vars(module)["messages"]
-        return plain
+        ran = self._template.make_module({"messages": chat, "tools": self._declarations.of(tools)})
+        return [Message(entry["role"], entry["content"]) for entry in vars(ran)["messages"]]
 
     def parse(self, text: str, tools: Toolset | None = None) -> Message:
         """A reply's text as a message with its calls."""

@@ -1,5 +1,6 @@
 """A Jinja chat template, run as transformers runs it."""
 
+import re
 from collections.abc import Iterable
 
 from jinja2 import TemplateSyntaxError
@@ -44,9 +45,15 @@ class ChatTemplate:
             return self._compiled.render(
                 self.variables,
                 messages=chat,
-                tools=tools,
+                tools=tools or None,  # some write a preamble for an empty list
                 documents=None,
                 add_generation_prompt=cue,
             )
         except Exception as error:  # a template is a program, and may fail in any way
             raise Unfit("does_not_render", f"The template refuses it: {error}") from error
+
+    def generated(self, chat: Chat) -> str:
+        """What stands in `{% generation %}` blocks: the text that TRL would train on."""
+        source, blocks = re.subn(r"\{%-?\s*(?:end)?generation\s*-?%\}", "\1", self.source)
+        text = ChatTemplate(self.name, source, self.variables).render(chat) if blocks else ""
+        return "".join(text.split("\1")[1::2])

@@ -1,0 +1,93 @@
+"""An audit of anyone's dataset."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from tool_simulation.core.errors import InputError
+from tool_simulation.core.files import written_whole
+from tool_simulation.core.formats import Unfit
+from tool_simulation.stages.exports.audit import MENDABLE, audit
+from tool_simulation.stages.exports.dataset_file import dataset_rows
+from tool_simulation.stages.exports.foreign import Row
+from tool_simulation.stages.exports.proof import Proof
+
+_ROWS_THAT_TELL_THE_LAYOUT = 200
+
+
+class Finding(msgspec.Struct, frozen=True):
+    line: int  # from 1
+    row: int  # from 1
+    problem: str
+    detail: str
+
+
+class Findings(list[Finding]):
+    """A dataset's problems, in the order of its rows."""
+
+    rows = 0
+    clean_rows = 0  # with no problem, or none that a cleaned copy does not mend
+
+
+def check(
+    file: str | Path,
+    *,
+    template: str | Path | None = None,
+    max_length: int | None = None,
+    tokenizer: str | Path | None = None,
+    out: str | Path | None = None,
+) -> Findings:
+    """Audits a file in the hf, openai or sharegpt layout. `out` gets a cleaned copy, JSON Lines."""
+    path = Path(file)
+    as_text = _has_arguments_as_text(path)
+    if out and Path(out).exists() and (Path(out).is_dir() or Path(out).samefile(path)):
+        raise InputError(f"{out}: the cleaned copy needs a file of its own. Name another --out.")
+    proof = Proof.of(template, max_length, tokenizer)
+    findings = Findings()
+    with ExitStack() as stack:
+        copy = stack.enter_context(written_whole(Path(out))) if out else None
+        for data in _clean_rows(path, as_text, proof, findings):
+            findings.clean_rows += 1
+            if copy:
+                copy.write(data + b"\n")
+    return findings
+
+
+def _has_arguments_as_text(path: Path) -> bool | None:
+    """Whether the file is in OpenAI's layout, as its first calls show. Refuses other files."""
+    votes: list[bool] = []
+    first_fault, readable = f"{path}: holds no rows.", False
+    for number, (line, data) in enumerate(islice(dataset_rows(path), _ROWS_THAT_TELL_THE_LAYOUT)):
+        try:
+            votes += Row(data).in_openai_shape
+        except Unfit as unfit:
+            if not number:
+                first_fault = f"{path}:{line}: not in the hf, openai or sharegpt layout. {unfit}"
+            readable |= unfit.kind != "unknown_layout" and data.startswith(b"{")
+        else:
+            readable = True
+    if not readable:
+        raise InputError(first_fault)
+    return sum(votes) > len(votes) / 2 if votes else None
+
+
+def _clean_rows(
+    path: Path, as_text: bool | None, proof: Proof | None, findings: Findings
+) -> Iterator[bytes]:
+    first_lines: dict[int, int] = {}
+    for line, data in dataset_rows(path):
+        findings.rows += 1
+        try:
+            row = Row(data, as_text)
+            problems = audit(row, proof)
+            if (key := row.key()) in first_lines:
+                problems.append(Unfit("duplicate", f"The same as line {first_lines[key]}."))
+            first_lines.setdefault(key, line)
+        except Unfit as unfit:
+            problems = [unfit]
+        findings.extend(Finding(line, findings.rows, p.kind, p.detail) for p in problems)
+        if all(problem.kind in MENDABLE for problem in problems):
+            yield row.mended() if problems else data

@@ -1,0 +1,154 @@
+"""A run's tapes as a training file."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+
+from tool_simulation.core.episode import Episode
+from tool_simulation.core.errors import InputError, ToolsimError
+from tool_simulation.core.files import written_whole
+from tool_simulation.core.formats import Unfit
+from tool_simulation.pipelines.run import EPISODES, MANIFEST, REVIEWS, SUMMARY, TOOLS, WORLD, Run
+from tool_simulation.stages.exports.card import card_beside, write_card
+from tool_simulation.stages.exports.dpo import Dpo
+from tool_simulation.stages.exports.gemini import Gemini
+from tool_simulation.stages.exports.hf import Hf, write_parquet
+from tool_simulation.stages.exports.layout import Conversation, Layout
+from tool_simulation.stages.exports.openai import OpenAI
+from tool_simulation.stages.exports.pairs import is_agents_failure
+from tool_simulation.stages.exports.proof import Proof
+from tool_simulation.stages.exports.sharegpt import ShareGpt
+from tool_simulation.stages.exports.text import Text, TfRecord
+
+LAYOUTS: dict[str, type[Layout]] = {
+    "hf": Hf,
+    "text": Text,
+    "tfrecord": TfRecord,
+    "openai": OpenAI,
+    "gemini": Gemini,
+    "sharegpt": ShareGpt,
+    "dpo": Dpo,
+}
+_SPLITS = ("train", "test", "all")
+_RUN_FILES = (MANIFEST, TOOLS, EPISODES, SUMMARY, REVIEWS, WORLD)
+
+
+class Exported(msgspec.Struct):
+    """What an export wrote. `adapted` and `left_out` count episodes by reason."""
+
+    path: Path
+    template: str | None
+    rows: int = 0
+    episodes: int = 0  # that gave rows
+    adapted: Counter[str] = msgspec.field(default_factory=Counter)
+    left_out: Counter[str] = msgspec.field(default_factory=Counter)
+    examples: dict[str, str] = {}  # for each reason to leave out, its first case
+
+
+def export(
+    run: Run | str | Path,
+    out: str | Path,
+    *,
+    format: str = "hf",
+    split: str = "train",
+    template: str | Path | None = None,
+    max_length: int | None = None,
+    tokenizer: str | Path | None = None,
+    card: bool = False,
+) -> Exported:
+    """Writes `out`, whole or not at all. With a `template`, every row is proven against it.
+
+    An `out` that ends in .parquet is Parquet. `card` adds a README.md beside it for the Hub.
+    """
+    run, out = run if isinstance(run, Run) else Run(run), Path(out)
+    parquet = out.suffix.lower() == ".parquet"
+    _check_options(run, out, format, split, for_datasets=parquet or card)
+    if card:
+        card_beside(out)
+    if LAYOUTS[format].rendered:
+        template = template or "gemma"
+    layout = LAYOUTS[format](Proof.of(template, max_length, tokenizer))
+    report = Exported(out, layout.proof.format.name if layout.proof else None)
+    rows = _rows(_candidates(run, split, layout), layout, report)
+    with written_whole(out) as file:
+        if (first := next(rows, None)) is None:
+            raise ToolsimError(f"{run.path}: {_why_empty(run, split, report)}")
+        (write_parquet if parquet else layout.write)(chain([first], rows), file)
+    if card:
+        write_card(out, split, report.rows, list(msgspec.json.decode(first)), run.tools)
+    return report
+
+
+def _check_options(run: Run, out: Path, format: str, split: str, *, for_datasets: bool) -> None:
+    if format not in LAYOUTS:
+        raise InputError(f"There is no format {format!r}. Choose from: {', '.join(LAYOUTS)}.")
+    if split not in _SPLITS:
+        raise InputError(f"There is no split {split!r}. Choose from: {', '.join(_SPLITS)}.")
+    if for_datasets and not issubclass(LAYOUTS[format], Hf):
+        raise InputError(f"Parquet and --card go with the formats hf and dpo, not {format}.")
+    if out.is_dir():
+        raise InputError(f"{out}: a folder. Name a file, such as {out / 'train.jsonl'}.")
+    if out.resolve() in {(run.path / name).resolve() for name in _RUN_FILES}:
+        raise InputError(f"{out}: one of the run's own files. Name another --out.")
+
+
+Candidate = tuple[Episode, Callable[[], Conversation]]
+
+
+def _candidates(run: Run, split: str, layout: Layout) -> Iterator[Candidate]:
+    failed = {episode.task.id for episode in _failures(run, split)} if type(layout) is Dpo else ()
+    right: dict[str, Episode] = {}
+    for tape in run.tapes(split):
+        if tape.task.id in failed:
+            right.setdefault(tape.task.id, tape)
+        yield tape, partial(layout.conversation, tape, tape.task.tools(run.tools))
+    if isinstance(layout, Dpo):
+        for wrong in _failures(run, split):
+            tools = wrong.task.tools(run.tools)
+            yield wrong, partial(layout.failure, wrong, right.get(wrong.task.id), tools)
+
+
+def _failures(run: Run, split: str) -> Iterator[Episode]:
+    reviews = run.reviews()
+    for episode in run.episodes():
+        rejected = not reviews.get(episode.id, episode.kept)
+        if rejected and split in ("all", episode.task.split) and is_agents_failure(episode):
+            yield episode
+
+
+def _rows(candidates: Iterator[Candidate], layout: Layout, report: Exported) -> Iterator[bytes]:
+    seen: set[int] = set()
+    for episode, make in candidates:
+        try:
+            conversation = make()
+            layout.fit(conversation)
+            rows = layout.rows(conversation)
+            # Two conversations may open alike. Rendered, each still keeps all of its turns.
+            keys = [hash(rows[-1])] * len(rows) if layout.rendered else [*map(hash, rows)]
+            rows = [row for row, key in zip(rows, keys, strict=True) if key not in seen]
+            if not rows:
+                raise Unfit("duplicate", "An earlier episode gave the very same rows.")
+        except Unfit as unfit:
+            report.left_out[unfit.kind] += 1
+            report.examples.setdefault(unfit.kind, f"{episode.id}: {unfit.detail}")
+            continue
+        seen.update(keys)
+        report.episodes += 1
+        report.rows += len(rows)
+        for change in set(conversation.changes):
+            report.adapted[change] += 1
+        yield from rows
+
+
+def _why_empty(run: Run, split: str, report: Exported) -> str:
+    if report.left_out:
+        kind, count = report.left_out.most_common(1)[0]
+        total, example = report.left_out.total(), report.examples[kind]
+        return f"all {total} episodes were left out, {count} as {kind} ({example})"
+    if next(run.tapes(), None):
+        return f"has no tapes in the {split} split. Try --split all."
+    return "has no tapes: every episode was rejected. `toolsim view` shows why."

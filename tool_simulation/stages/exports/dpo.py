@@ -1,0 +1,59 @@
+"""`dpo`: a prompt, a chosen turn and a rejected one, as TRL reads them."""
+
+from random import Random
+
+from msgspec.structs import replace
+
+from tool_simulation.core.episode import Episode
+from tool_simulation.core.formats import Unfit
+from tool_simulation.core.record import Message
+from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.exports.export_hf_chat import unreadable_calls_as_text
+from tool_simulation.stages.exports.hf import Hf
+from tool_simulation.stages.exports.layout import Conversation
+from tool_simulation.stages.exports.pairs import Pair, departure, near_miss, planned_messages
+from tool_simulation.stages.exports.tapes import trainable
+
+
+class Dpo(Hf):
+    def conversation(self, tape: Episode, tools: Toolset) -> Conversation:
+        messages, changes = trainable(tape, tools)
+        if not (pair := near_miss(tape.task, messages, tools, Random(tape.id))):
+            raise Unfit("no_call_to_vary", "It has no call to make a near miss from.")
+        return _paired(pair, tools, changes)
+
+    def failure(self, wrong: Episode, right: Episode | None, tools: Toolset) -> Conversation:
+        """A failed episode against a tape of the same task or, without one, against the plan."""
+        pair = right and departure(wrong, trainable(right, tools)[0], tools)
+        if not (pair := pair or departure(wrong, planned_messages(wrong.task), tools)):
+            raise Unfit("no_right_turn", "No right episode shares its way up to the mistake.")
+        trainable(replace(wrong, messages=[*pair.prompt, pair.chosen]), tools)
+        return _paired(pair, tools, [])
+
+    def fit(self, conversation: Conversation) -> None:
+        if not (self.proof and conversation.rejected):
+            return
+        format, tools = self.proof.format, conversation.tools
+        prompt = format.adapt(conversation.messages[:-1])[0]
+        chosen, rejected = (
+            format.adapt([last])[0] for last in (conversation.messages[-1], conversation.rejected)
+        )
+        if chosen[1:] or rejected[1:]:
+            raise Unfit("parallel_calls", "The template cannot hold the pair's parallel calls.")
+        self.proof.check_length(format.prompt([*prompt, *rejected], tools))
+        super().fit(conversation)
+        plain = format.style.rewrite(rejected, None) if format.style else rejected
+        conversation.rejected = plain[-1]
+
+    def rows(self, conversation: Conversation) -> list[bytes]:
+        assert conversation.rejected
+        *prompt, chosen = self.chat(conversation.messages)
+        rejected = self.chat([*conversation.messages[:-1], conversation.rejected])[-1]
+        if chosen == rejected:
+            raise Unfit("same_turn", "The chosen and the rejected turn are the same.")
+        return [self.row(conversation.tools, prompt=prompt, chosen=[chosen], rejected=[rejected])]
+
+
+def _paired(pair: Pair, tools: Toolset, changes: list[str]) -> Conversation:
+    rejected: Message = unreadable_calls_as_text(pair.rejected)
+    return Conversation([*pair.prompt, pair.chosen], tools, changes, rejected=rejected)

@@ -1,0 +1,65 @@
+"""`hf`: messages and tools, as TRL reads them."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, BinaryIO
+
+import msgspec
+
+from tool_simulation.core.errors import import_extra
+from tool_simulation.core.formats import Unfit
+from tool_simulation.core.formats.chat import Chat, PerTool, declare, to_chat
+from tool_simulation.core.record import Message
+from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.exports.layout import Conversation, Layout
+from tool_simulation.stages.exports.proof import Proof, is_one_text
+
+_ROWS_IN_A_GROUP = 1000
+
+
+class Hf(Layout):
+    def __init__(self, proof: Proof | None) -> None:
+        super().__init__(proof)
+        self._tools = PerTool(lambda tool: msgspec.Raw(msgspec.json.encode(declare(tool))))
+        # A whole conversation would train on turns in bytes that the model never meets.
+        self._by_turn = bool(proof and not proof.format.is_stable)
+
+    def rows(self, conversation: Conversation) -> list[bytes]:
+        chat, tools = self.chat(conversation.messages), conversation.tools
+        if self._by_turn:
+            conversation.changes.append("split_by_turn")
+            turns = [at for at, entry in enumerate(chat) if entry["role"] == "assistant"]
+            return [self.row(tools, prompt=chat[:at], completion=[chat[at]]) for at in turns]
+        if not is_one_text(conversation.examples):
+            raise Unfit("unstable_history", "The template rewrites an earlier turn.")
+        return [self.row(tools, messages=chat)]
+
+    def chat(self, messages: list[Message]) -> Chat:
+        return self.proof.format.chat(messages) if self.proof else to_chat(messages)
+
+    def row(self, tools: Toolset, **columns: Any) -> bytes:
+        # Some templates write a preamble for an empty list, so that is null. The column itself
+        # stays, since `datasets` takes its columns from the first rows.
+        if not (self.proof and self.proof.format.style):
+            columns["tools"] = self._tools.of(tools) or None
+        return msgspec.json.encode(columns)
+
+
+def write_parquet(rows: Iterable[bytes], file: BinaryIO) -> None:
+    """Each message and tool is one JSON value. A struct column would merge and coerce keys."""
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    decode = msgspec.json.Decoder(dict[str, list[msgspec.Raw] | None]).decode
+    rows, writer = iter(rows), None
+    try:
+        while group := [decode(row) for row in islice(rows, _ROWS_IN_A_GROUP)]:
+            columns = {}
+            for name in group[0]:
+                cells = [[*map(bytes, row[name] or ())] or None for row in group]
+                texts = arrow.array(cells, arrow.list_(arrow.string()))
+                columns[name] = texts.cast(arrow.list_(arrow.json_()))
+            table = arrow.table(columns)
+            writer = writer or parquet.ParquetWriter(file, table.schema, compression="zstd")
+            writer.write_table(table)
+    finally:
+        if writer:
+            writer.close()

@@ -1,0 +1,101 @@
+"""What every layout is given, and what it must do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import dropwhile, starmap
+from typing import BinaryIO
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tool_simulation.core.aliases import Aliases, Dialect, NameRule
+from tool_simulation.core.episode import Episode
+from tool_simulation.core.formats import Example, Unfit
+from tool_simulation.core.formats.chat import PerTool
+from tool_simulation.core.record import Message
+from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.stages.exports.proof import Proof
+from tool_simulation.stages.exports.tapes import trainable
+
+
+class Conversation(Struct):
+    """What is to be written, and a name for each kind of change that was made to fit it."""
+
+    messages: list[Message]
+    tools: Toolset
+    changes: list[str]
+    examples: list[Example] = []  # with a template: the agent's turns, rendered
+    rejected: Message | None = None  # in a pair: what stands against the last message
+
+    def split_system(self) -> tuple[str, list[Message]]:
+        """For layouts that keep the system prompt apart from the turns."""
+        rest = list(dropwhile(lambda message: message.role == "system", self.messages))
+        if any(message.role == "system" for message in rest):
+            raise Unfit(
+                "late_system_message", "The layout holds a system prompt only at the start."
+            )
+        opening = self.messages[: len(self.messages) - len(rest)]
+        return "\n\n".join(message.text for message in opening), rest
+
+    def use_legal_names(self, dialect: Dialect) -> None:
+        """Gives tools and arguments the names that they get on the wire to that provider."""
+        names = [(tool.name, dialect.names) for tool in self.tools]
+        if rule := dialect.arguments:
+            names += [
+                (n, rule) for tool in self.tools for n in tool.parameters.get("properties", ())
+            ]
+        if all(starmap(_is_legal, names)):
+            return
+        aliases = Aliases(self.tools, dialect)
+        self.tools = Toolset(Tool(**declaration) for declaration in aliases.declarations)
+        self.messages = [
+            replace(m, result=replace(m.result, name=aliases.name(m.result.name)))
+            if m.result
+            else replace(m, calls=tuple(map(aliases.to_wire, m.calls)))
+            for m in self.messages
+        ]
+        self.changes.append("names_made_legal")
+
+
+@lru_cache(maxsize=4096)
+def _is_legal(name: str, rule: NameRule) -> bool:
+    return len(name) <= rule.length and rule.mend(name) == name
+
+
+class Layout(ABC):
+    """One kind of training file."""
+
+    rendered = False  # its rows are text in a prompt format
+
+    def __init__(self, proof: Proof | None) -> None:
+        self.proof = proof
+        if proof:
+            self._defused = PerTool(proof.format.controls.defuse_tool)
+
+    def conversation(self, tape: Episode, tools: Toolset) -> Conversation:
+        messages, changes = trainable(tape, tools)
+        return Conversation(messages, tools, changes)
+
+    def fit(self, conversation: Conversation) -> None:
+        """Adapts a conversation to the template, and proves it. Raises `Unfit`."""
+        if not self.proof:
+            return
+        format = self.proof.format
+        conversation.examples = self.proof.examples(conversation.messages, conversation.tools)
+        if format.marks_others_words and not self.rendered:
+            raise Unfit("trains_on_others", "The template marks more than the agent's words.")
+        conversation.messages, changes = format.adapt(conversation.messages)
+        conversation.changes += changes
+        conversation.tools = Toolset(self._defused.of(conversation.tools))
+        if format.style and not self.rendered:
+            conversation.changes.append("tools_written_into_messages")
+            conversation.messages = format.style.rewrite(conversation.messages, conversation.tools)
+            conversation.tools = Toolset()
+
+    @abstractmethod
+    def rows(self, conversation: Conversation) -> list[bytes]:
+        """Raises `Unfit` for a conversation that the layout cannot hold."""
+
+    def write(self, rows: Iterable[bytes], file: BinaryIO) -> None:
+        file.writelines(row + b"\n" for row in rows)

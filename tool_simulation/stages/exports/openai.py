@@ -1,0 +1,25 @@
+"""`openai`: the chat fine-tuning layout, which Azure and Fireworks also take."""
+
+from typing import Any
+
+import msgspec
+
+from tool_simulation.core.aliases import Dialect
+from tool_simulation.core.formats.chat import declare, to_chat
+from tool_simulation.core.record import to_json
+from tool_simulation.stages.exports.layout import Conversation, Layout
+
+
+class OpenAI(Layout):
+    def rows(self, conversation: Conversation) -> list[bytes]:
+        conversation.use_legal_names(Dialect())
+        chat = to_chat(conversation.messages)
+        for entry in chat:
+            entry.pop("name", None)
+            for call in entry.get("tool_calls", ()):
+                call["function"]["arguments"] = to_json(call["function"]["arguments"])
+                entry["content"] = entry["content"] or None
+        row: dict[str, Any] = {"messages": chat}
+        if conversation.tools:
+            row |= {"tools": [*map(declare, conversation.tools)], "parallel_tool_calls": True}
+        return [msgspec.json.encode(row)]
