@@ -1,6 +1,7 @@
 """A model plays the API."""
 
-import jsonschema_rs
+from typing import Any
+
 import msgspec
 
 from tool_simulation.core.asking import ask_json
@@ -10,13 +11,14 @@ from tool_simulation.core.model_instance import Model
 from tool_simulation.core.record import Call, Result, to_json
 from tool_simulation.core.task import Task
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.memory import Memory
 
 _TRIES = 3
 
 
 class _Played(msgspec.Struct):
-    result: object
+    result: Any
     changed_something: bool
     error: bool = False
 
@@ -56,7 +58,7 @@ class ModelBackend(Backend):
         if played.error:
             return ""
         if schema := self._tools[call.name].returns:
-            validator = jsonschema_rs.validator_for(schema, offline=True)
+            validator = compile_schema(schema)
             if error := next(validator.iter_errors(played.result), None):
                 return f"It does not fit the response schema: {error.message}."
         return self._memory.contradiction(call, played.result, changed=played.changed_something)

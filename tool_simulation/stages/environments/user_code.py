@@ -22,6 +22,7 @@ from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.function_calling.session import FunctionReply
 
 _CONTAINERS = (dict, list, set, deque, bytearray)
+_PLAIN_TYPES = (str, int, float, bool, dict, list, type(None))
 
 
 def python_backends(given: Any, tools: Toolset) -> BackendFactory:
@@ -127,12 +128,25 @@ def _handler(
     if "reply" not in tools and callable(reply := find("reply")):
         return lambda call: reply(FunctionCall.from_call(call))
     if callable(function := find(name) or find(name.replace(".", "_").replace("-", "_"))):
-        return lambda call: function(**call.arguments)
+        return lambda call: function(**_typed(function, call.arguments))
     if callable(target) and (needs := _needs(target)) in (1, 2):
         if needs == 1:
             return lambda call: target(FunctionCall.from_call(call))
         return lambda call: target(call.name, call.arguments)
     return None
+
+
+def _typed(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """Arguments as the function's hints name them. Most need nothing, and so no pydantic."""
+    hints = [
+        hint for name, hint in getattr(function, "__annotations__", {}).items() if name != "return"
+    ]
+    defaults = getattr(function, "__defaults__", None) or ()
+    if all(each in _PLAIN_TYPES for each in (*hints, *map(type, defaults))):
+        return arguments
+    from tool_simulation.core.sources.python import typed_arguments
+
+    return typed_arguments(function, arguments)
 
 
 def _attribute(target: Any, name: str) -> Any:

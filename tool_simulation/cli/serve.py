@@ -1,0 +1,36 @@
+"""`toolsim serve`"""
+
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from tool_simulation.cli import options
+from tool_simulation.cli.console import say, warn
+
+
+def command(
+    source: options.Source,
+    port: Annotated[int, Option(metavar="P", help="The port; 0 picks a free one.")] = 8000,
+    host: Annotated[str, Option(metavar="ADDRESS", help="The address to bind.")] = "127.0.0.1",
+    mcp: Annotated[bool, Option("--mcp", help="Be an MCP server on stdin and stdout.")] = False,
+    backend: options.Backend = None,
+    faults: options.Faults = None,
+    seed: options.Seed = None,
+    only: options.Only = None,
+    tags: options.Tags = None,
+    root: options.Root = None,
+) -> None:
+    """Offer the simulated API to your own agent, over HTTP or MCP."""
+    flags = options.settings_among(locals())
+    from tool_simulation.pipelines.serve import serve, serve_mcp
+    from tool_simulation.stages.serving.http import RESET_PATH
+
+    if mcp:
+        serve_mcp(**flags)
+        return
+    server = serve(port=port, host=host, **flags)
+    say(server.url)
+    sys.stdout.flush()
+    warn(f"Serving {source}. POST {RESET_PATH} restores the records. Ctrl-C stops.")
+    server.run_until_interrupted()

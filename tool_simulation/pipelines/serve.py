@@ -1,0 +1,30 @@
+"""Offers the simulated API to an agent that already exists."""
+
+from typing import Any
+
+from tool_simulation.core.bridge import wait
+from tool_simulation.core.errors import import_extra
+from tool_simulation.core.local_server import LocalServer
+from tool_simulation.core.task import Task
+from tool_simulation.pipelines.project import Project
+from tool_simulation.stages.serving.http import api_app
+from tool_simulation.stages.serving.session import Session
+
+
+def serve(source: Any, *, port: int = 0, host: str = "127.0.0.1", **settings: Any) -> LocalServer:
+    """Starts an HTTP server in the background. It has a `url`, and stops on `close()` or `with`."""
+    return LocalServer(api_app(_session(source, settings)), port, host)
+
+
+def serve_mcp(source: Any, **settings: Any) -> None:
+    """Speaks MCP on stdin and stdout, until the client leaves."""
+    import_extra("mcp", "mcp")
+    from tool_simulation.stages.serving.mcp import serve_stdio
+
+    wait(serve_stdio(_session(source, settings)))
+
+
+def _session(source: Any, settings: dict[str, Any]) -> Session:
+    project = Project.open(source, **settings)
+    task = Task("serve", (), today=project.settings.today)
+    return Session(project.tools, lambda: project.backend(task))

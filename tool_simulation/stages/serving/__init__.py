@@ -1,0 +1,1 @@
+"""Offers a backend to agents in other processes."""
