@@ -1,9 +1,11 @@
 """The flags that several commands share. None means "not given", so toolsim.yaml decides."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from tool_simulation.core.errors import InputError
 
 Source = Annotated[str, Argument(metavar="SOURCE", help="An API definition or a project folder.")]
 Only = Annotated[
@@ -45,3 +47,26 @@ Cache = Annotated[
 ]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop once this much is spent.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Estimate the run, and call no model.")]
+Faults = Annotated[
+    list[str] | None,
+    Option("--fault", metavar="KIND=SHARE", help="Make a share of calls fail, as timeout=0.05."),
+]
+
+
+def settings_among(flags: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that are settings, with KIND=NUMBER lists as mappings."""
+    from tool_simulation.pipelines.settings import Settings
+
+    settings = {name: value for name, value in flags.items() if name in Settings.__struct_fields__}
+    for name in settings.keys() & {"mix", "faults"}:
+        if settings[name]:
+            settings[name] = dict(map(_weighted, ",".join(settings[name]).split(",")))
+    return settings
+
+
+def _weighted(text: str) -> tuple[str, float]:
+    kind, _, number = text.partition("=")
+    try:
+        return kind.strip(), float(number or 1)
+    except ValueError:
+        raise InputError(f"Expected KIND=NUMBER, not {text!r}.") from None

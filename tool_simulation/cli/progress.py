@@ -25,13 +25,11 @@ def progress_bar(title: str) -> Iterator["OnProgress"]:
     from rich.console import Console
 
     columns = (rich.BarColumn(), rich.MofNCompleteColumn(), rich.TimeRemainingColumn())
-    spent = rich.TextColumn("{task.fields[spent]}")
+    spent = rich.TextColumn("{task.fields[spent]}", markup=False)
     console = Console(stderr=True)
     with rich.Progress(title, *columns, spent, console=console, transient=True) as bar:
         task = bar.add_task("", total=None, spent="")
-        yield lambda now: bar.update(
-            task, completed=now.done, total=now.total, spent=describe_usage(now.usage)
-        )
+        yield lambda now: bar.update(task, completed=now.done, total=now.total, spent=_remark(now))
 
 
 def describe_usage(usage: "Usage") -> str:
@@ -45,6 +43,10 @@ def dollars(amount: float) -> str:
     return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
+def _remark(now: "Progress") -> str:
+    return now.note or describe_usage(now.usage)
+
+
 def _lines(title: str) -> "OnProgress":
     then, done_then = time.monotonic(), None
 
@@ -55,7 +57,7 @@ def _lines(title: str) -> "OnProgress":
             left = timedelta(
                 seconds=round(elapsed * (now.total - now.done) / (now.done - done_then))
             )
-            parts = (f"{now.done:,} of {now.total:,}", f"{left} left", describe_usage(now.usage))
+            parts = (f"{now.done:,} of {now.total:,}", f"{left} left", _remark(now))
             warn(f"{title}: {', '.join(filter(None, parts))}")
             then, done_then = time.monotonic(), now.done
 

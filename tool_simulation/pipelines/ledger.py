@@ -21,6 +21,7 @@ class Progress(Struct, frozen=True):
     episodes: int
     kept: int
     usage: Usage
+    note: str = ""
 
 
 OnProgress = Callable[[Progress], None]

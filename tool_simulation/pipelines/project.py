@@ -12,7 +12,7 @@ from tool_simulation.core.backend import Backend, BackendFactory
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.model_instance import Model, ModelInstance, ModelSettings
-from tool_simulation.core.models import Meter, Metered, default_cache, open_model
+from tool_simulation.core.models import Meter, Metered, default_cache, open_model, price
 from tool_simulation.core.python_file import PythonFile, split_reference
 from tool_simulation.core.record import Message
 from tool_simulation.core.sources import load_tools
@@ -39,6 +39,8 @@ _SPARE_STEPS = 4  # beyond a planned task's own, for an agent that takes another
 
 
 class Project:
+    rehearsal = False  # models are stand-ins, so nothing may be saved
+
     def __init__(
         self, settings: Settings, tools: Toolset | None = None, folder: Path | None = None
     ) -> None:
@@ -52,7 +54,7 @@ class Project:
 
     @classmethod
     def open(cls, source: Any = None, **overrides: Any) -> "Project":
-        """From a definition or a project folder. Overrides that are None leave a setting as it is."""
+        """From a definition or a project folder. An override of None changes nothing."""
         settings, folder = resolve_settings(source, overrides)
         return cls(settings, folder=folder)
 
@@ -178,7 +180,14 @@ class Project:
         settings = self.settings
         if isinstance(choice, ModelSettings):
             folder = Path(settings.cache) if isinstance(settings.cache, str) else default_cache()
-            return open_model(choice, cache=folder if settings.cache else None, meter=self.meter)
+            model = open_model(choice, cache=folder if settings.cache else None, meter=self.meter)
+            paid = not choice.name.startswith("local/")
+            if settings.max_cost and paid and price(choice, 1, 1) is None:
+                raise InputError(
+                    f"--max-cost cannot hold, as the price of {choice.name} is not known. In "
+                    "toolsim.yaml, give it a price: [input, output], in dollars a million tokens."
+                )
+            return model
         if not isinstance(choice, Model):
             if not isinstance(choice, ModelInstance):
                 raise InputError(f"{choice!r} is not a model: it has no query_model method.")

@@ -51,7 +51,7 @@ class RunWriter:
         except OSError as error:
             self.close()  # nothing may follow a torn line
             raise ToolsimError(
-                f"{self._path}: {error.strerror}. Mend that, and the same command continues the run."
+                f"{self._path}: {error.strerror}. Once mended, the same command continues the run."
             ) from error
 
     def save_summary(self, summary: dict[str, Any]) -> None:

@@ -9,13 +9,13 @@ from msgspec.structs import asdict
 from tool_simulation.core.documents import read_document
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.python_file import split_reference
+from tool_simulation.core.sources import _project_file as project_file
+from tool_simulation.core.sources import is_server
 from tool_simulation.core.validation import hint
 from tool_simulation.pipelines.run import Run
 from tool_simulation.pipelines.settings import SETTINGS_FORMAT, Settings
 
-SETTINGS_FILE = "toolsim.yaml"
 _FILES = ("root", "world", "queries", "phrases", "tasks", "cache")
-_MAYBE_FILES = ("source", "backend", "agent")
 _LISTS = ("only", "tags", "persona")
 # What an evaluation takes over from the run that made its tasks.
 _ENVIRONMENT = ("backend", "seed", "today", "system", "max_steps")
@@ -23,10 +23,7 @@ _ENVIRONMENT = ("backend", "seed", "today", "system", "max_steps")
 
 def resolve_settings(source: Any, overrides: dict[str, Any]) -> tuple[Settings, Path | None]:
     """The settings, and the project's folder if `source` is one."""
-    path = Path(source) if isinstance(source, str | Path) else None
-    if path and path.name != SETTINGS_FILE:
-        path /= SETTINGS_FILE
-    if not (path and len(str(path)) < 255 and path.is_file()):
+    if not (isinstance(source, str | Path) and (path := project_file(Path(source)))):
         return _overridden({}, {"source": source} | overrides), None
     return _overridden(_read(path), overrides), path.parent
 
@@ -49,17 +46,18 @@ def _read(path: Path) -> dict[str, Any]:
     settings = asdict(document.convert(Settings))
     if settings["source"] is None:
         raise document.error((), "no `source` names the API's definition.")
-    for key in (*_FILES, *_MAYBE_FILES):
-        value = settings[key]
-        if isinstance(value, str) and (key in _FILES or _names_file(value)):
+    for key, value in settings.items():
+        if isinstance(value, str) and _names_file(key, value):
             settings[key] = str(path.parent / Path(value).expanduser())
     return settings
 
 
-def _names_file(value: str) -> bool:
-    suffixes = (".json", ".jsonl", ".yaml", ".yml")
-    by_name = split_reference(value) or value.lower().endswith(suffixes)
-    return ":/" not in value and not value.startswith("mcp:") and bool(by_name)
+def _names_file(key: str, value: str) -> bool:
+    if key == "source":
+        return not is_server(value)
+    if key == "backend":
+        return value not in ("world", "model")
+    return key in _FILES or (key == "agent" and bool(split_reference(value)))
 
 
 def _overridden(base: dict[str, Any], overrides: dict[str, Any]) -> Settings:
