@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+BENCHMARKS = startup definitions world generation scoring exports viewer cluster load
+
+.PHONY: demo test lint bench docs
+
+demo: $(VENV)/.base
+	rm -rf runs/demo
+	$(BIN)/toolsim init runs/demo/api
+	$(BIN)/toolsim generate runs/demo/api -n 1000 --out runs/demo/run
+	$(BIN)/toolsim export runs/demo/run --format hf --out runs/demo/train.jsonl
+
+test: $(VENV)/.full
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: $(VENV)/.full
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.full
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
+
+docs: $(VENV)/.base
+	$(BIN)/python -m tests.command_reference > docs/commands.md
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --no-compile -e .
+	touch $@
+
+# One release of torch, so that the tests that train a model meet the same numerics everywhere.
+$(VENV)/.full: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e ".[test,lint,anthropic,dask,mcp,parquet,train]" torch==2.13.0
+	touch $@
