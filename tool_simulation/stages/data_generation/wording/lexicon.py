@@ -2,12 +2,16 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib import resources
 from typing import Any
 
 _CAMEL_JOINT = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+")
+_VOWEL_SOUND = re.compile(
+    r"(?!us[ea]|uni[^n]|URL|UID|one|eu)(?:[aeiouAEIOU8]|hour|1[18]\b|S[SHM][A-Z])"
+)
 
 
 @cache
@@ -31,3 +35,58 @@ def singular(word: str) -> str:
     if word.endswith("s") and not word.endswith(("ss", "us", "is")) and len(word) > 3:
         return word[:-1]
     return word
+
+
+def plural(phrase: str) -> str:
+    """The plural of a noun phrase, whose head stands before any "to" or "of"."""
+    head, link, rest = re.split(r"( to | of |$)", phrase, maxsplit=1)
+    last = head.rpartition(" ")[2]
+    if is_plural(last) or is_mass(last):
+        return phrase
+    if irregular := table("nouns")["plurals"].get(last):
+        return f"{head.removesuffix(last)}{irregular}{link}{rest}"
+    if re.search("[^aeiou]y$", last):
+        return f"{head[:-1]}ies{link}{rest}"
+    return head + ("es" if last.endswith(("s", "x", "ch", "sh")) else "s") + link + rest
+
+
+@lru_cache(maxsize=8192)
+def is_plural(phrase: str) -> bool:
+    last = phrase.partition(" to ")[0].partition(" of ")[0].rpartition(" ")[2]
+    return singular(last) != last or last in table("nouns")["plurals"].values()
+
+
+@lru_cache(maxsize=8192)
+def is_mass(phrase: str) -> bool:
+    return phrase.rpartition(" ")[2] in table("nouns")["uncountable"]
+
+
+def indefinite(phrase: str) -> str:
+    """The phrase after "a" or "an", or alone if it takes neither."""
+    if is_plural(phrase) or is_mass(phrase):
+        return phrase
+    return f"an {phrase}" if _VOWEL_SOUND.match(phrase) else f"a {phrase}"
+
+
+@lru_cache(maxsize=1024)
+def participle(verb: str) -> str:
+    """The form after "have". Of "turn on", only the first word changes."""
+    word, space, rest = verb.partition(" ")
+    if irregular := table("verbs")["participles"].get(word):
+        return f"{irregular}{space}{rest}"
+    stem = word[:-1] + "i" if re.search("[^aeiou]y$", word) else word.removesuffix("e")
+    return f"{stem}ed{space}{rest}"
+
+
+def prose(name: str) -> str:
+    """A name as it is written in a sentence: getDnsZone gives "get DNS zone"."""
+    spelled = table("nouns")["spelled_out"]
+    return " ".join(spelled.get(word, word) for word in split_words(name))
+
+
+def listed(parts: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -6,7 +6,13 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
-from tool_simulation.stages.data_generation.wording.lexicon import singular, split_words, table
+from tool_simulation.core.record import to_json
+from tool_simulation.stages.data_generation.wording.lexicon import (
+    plural,
+    singular,
+    split_words,
+    table,
+)
 from tool_simulation.stages.data_generation.wording.reading import Reading, Span, read
 
 _NUMERAL = re.compile(r"-?(?:0|[1-9]\d{0,8})(?:\.\d+)?")
@@ -20,6 +26,8 @@ _CODE = re.compile(
     r"https?://[^\s\"'<>]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
     r"|(?<![\w-])[a-z][a-z_-]*\d(?:[\w-]*\w)?"
 )
+_CLAIM_SIGN = re.compile(r"[\d@]|://")
+_TOKEN = re.compile(r"(?<!\S)\S*?(?:[\d@]|://)\S*")
 _LIST_MARK = re.compile(r"^ *\d\d?[.)] ", re.MULTILINE)
 
 
@@ -39,8 +47,15 @@ def invented(text: str, known: Iterable[Any], today: date | str) -> list[str]:
     `known` holds JSON data of any shape, prose included.
     """
     day = _day(today)
-    source = Reading("\n".join(str(leaf) for _, leaf in leaves(list(known))), day)
+    if not _CLAIM_SIGN.search(text):
+        return []
+    source = Reading(to_json(list(known)).replace("\\n", " "), day)
     reading = read(_LIST_MARK.sub("", text), day)
+    if all(
+        _occurs(token.strip("$#.,:;?!()'\""), source.lower)
+        for token in _TOKEN.findall(reading.lower)
+    ):
+        return []
     claims: dict[Span, bool] = {}
     for match in _CODE.finditer(reading.lower):
         claims[match.span()] = match[0] in source.lower
@@ -112,8 +127,13 @@ def _states_moment(reading: Reading, day: str | None, clock: str) -> bool:
 @lru_cache(maxsize=4096)
 def _forms(text: str) -> list[str]:
     """The runs of words that say a text value."""
-    spellings = [text, *table("values")["choices"].get(" ".join(split_words(text)), ())]
+    values, words = table("values"), " ".join(split_words(text))
+    spellings = [text, *values["choices"].get(words, ())]
+    spellings += [verb.strip(" *").split("*")[-1] for verb in values["state_verbs"].get(words, ())]
+    if words in values["wildcards"]:
+        spellings += values["indifference"]
     if place := _PLACE.fullmatch(text):
         spellings.append(place[1])
     runs = [" ".join(map(singular, split_words(spelling))) for spelling in spellings]
+    runs += [" ".join(map(singular, split_words(plural(run)))) for run in runs if run]
     return [f" {form} " for run in runs if run for form in (run, run.replace(" ", ""))]

@@ -1,0 +1,185 @@
+"""What a tool does, as a verb and its object, read from its name and description."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from tool_simulation.core.toolset import Tool
+from tool_simulation.stages.data_generation.wording.lexicon import (
+    is_mass,
+    is_plural,
+    plural,
+    prose,
+    singular,
+    split_words,
+    table,
+)
+
+_NAMESPACE = re.compile(r"^(?:[A-Za-z]+_\d+_|.*[.:/]|.*__)(?=[A-Za-z]{3})")
+_PREAMBLE = re.compile(r"(?s).*[Dd]escription: |\[\w+\] |(?:This \w+|Use this \w+ to) (?:will )?")
+_MARKUP = re.compile(r"\]\([^)]*\)|\([^)]*\)|[\[`*]")
+_SENSES_BY_METHOD = {"GET": "get", "DELETE": "delete", "PUT": "update", "PATCH": "update"}
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    verb: str
+    thing: str  # its object, with no article
+    rest: str = ""  # what sets it apart from its siblings: " with sizes"
+    sense: str = "act"  # find, list, read, create, update, delete or act
+    verbs: tuple[str, ...] = ()  # every verb and object that may stand for these
+    things: tuple[str, ...] = ()
+
+    @property
+    def seeks(self) -> bool:
+        return self.sense in ("find", "list", "read")
+
+
+class Vocabulary:
+    """The actions of one API. No word stands in for another if a sibling tool has it."""
+
+    def __init__(self, tools: Iterable[Tool]) -> None:
+        self._readings = {tool.name: _readings(tool) for tool in tools}
+        everything = [action for found in self._readings.values() for action in found]
+        self._claims = Counter(
+            claim for found in self._readings.values() for claim in set(map(_claim, found))
+        )
+        self._heads = {head(action.thing) for action in everything}
+        self.verbs = {action.verb for action in everything}
+
+    def action(self, tool: Tool, command: str = "") -> Action:
+        """What the tool does or, given the value of an argument that picks one, that command."""
+        named, *described = self._readings.get(tool.name) or _readings(tool)
+        if command:
+            chosen = _parse(prose(command).split(), ())
+            named = replace(chosen, thing=chosen.thing or named.thing) if chosen else named
+            described = []
+        sense = _sense(named)
+        described = [other for other in described if self._agrees(other, named)]
+        things = [named.thing, *(other.thing for other in described)]
+        if head(named.thing) in table("nouns")["vague"] and described:
+            del things[0]
+        things += [word for thing in things for word in self._other_nouns(thing)]
+        verbs = [named.verb] + [
+            verb
+            for verb in table("verbs")["synonyms"].get(named.verb, ())
+            if not self._claims[_claim(replace(named, verb=verb))]
+        ]
+        return Action(
+            named.verb, things[0], named.rest, sense, tuple(verbs), tuple(dict.fromkeys(things))
+        )
+
+    def _agrees(self, described: Action, named: Action) -> bool:
+        """Whether the description's object can stand for the name's, and for no other tool's."""
+        if not described.thing or self._claims[_claim(described)] > 1:
+            return False
+        if set(split_words(described.thing)) < set(split_words(named.thing)):
+            return False
+        if head(described.thing) == head(named.thing):
+            return is_plural(described.thing) == is_plural(named.thing)
+        loose = head(named.thing) in table("nouns")["vague"] or _sense(named) == "find"
+        return loose and head(described.thing) not in table("nouns")["vague"]
+
+    def _other_nouns(self, thing: str) -> list[str]:
+        single = " ".join(map(singular, thing.split()))
+        others = table("nouns")["synonyms"].get(single, ())
+        free = [other for other in others if head(other) not in self._heads - {head(thing)}]
+        return [plural(other) if is_plural(thing) else other for other in free]
+
+
+def head(phrase: str) -> str:
+    return singular(phrase.rpartition(" ")[2].lower())
+
+
+@cache
+def verb_senses() -> dict[str, str]:
+    return {verb: sense for sense, verbs in table("verbs")["senses"].items() for verb in verbs}
+
+
+def first_sentence(description: str) -> str:
+    text = _MARKUP.sub("", description[:600])
+    text = text[match.end() :] if (match := _PREAMBLE.match(text)) else text
+    return re.split(r"[.:;](?:\s|$)|\n", text.strip(), maxsplit=1)[0].strip()
+
+
+def _claim(action: Action) -> tuple[str, str]:
+    looks = verb_senses().get(action.verb) in ("find", "read")
+    return "look" if looks else action.verb, action.thing
+
+
+def _sense(action: Action) -> str:
+    sense = verb_senses().get(action.verb, "act")
+    if sense == "find" and re.match(r"\w+est\b", action.thing):
+        return "read"
+    if sense == "read" and is_plural(action.thing):
+        return "read" if action.thing.split()[-1] in table("nouns")["wholes"] else "list"
+    return sense
+
+
+def _readings(tool: Tool) -> list[Action]:
+    """The action by the tool's name and then, if it gives one, by its description."""
+    arguments = [prose(name) for name in tool.parameters.get("properties", ())]
+    words = prose(_NAMESPACE.sub("", tool.name)).split()
+    described = _describe(first_sentence(tool.description), arguments)
+    named = _parse(words, arguments)
+    if len(words) == 3 and words[1] == "to" and not named:
+        named = Action("convert", plural(words[0]), f" to {plural(words[2])}")
+    if described and not (named and (named.thing or named.verb in table("verbs")["objectless"])):
+        return [described]
+    if not named:
+        reads = tool.hints.get("readOnlyHint") or not tool.route
+        verb = _SENSES_BY_METHOD.get(tool.route.method, "") if tool.route else ""
+        named = Action(verb or ("get" if reads else "submit"), " ".join(words) or "data")
+    if not named.thing and named.verb not in table("verbs")["objectless"]:
+        named = replace(named, thing="data")
+    return [named, described] if described else [named]
+
+
+def _parse(words: Sequence[str], arguments: Sequence[str]) -> Action | None:
+    """Reads a name: list_user_orders, orders_list, shop_get_order_by_id."""
+    lexicon = table("verbs")
+    places = [at for at, word in enumerate(words) if word in verb_senses()]
+    if not places:
+        return None
+    # Words such as "order" and "issue" are verbs only where no surer one follows.
+    at = next((at for at in places if words[at] not in lexicon["also_nouns"]), places[0])
+    if at and words[at] in lexicon["also_nouns"]:
+        return None
+    at = 0 if places[0] == 0 and at < len(words) - 1 and words[at] not in lexicon["plain"] else at
+    verb, after = words[at], list(words[at + 1 :])
+    if after and f"{verb} {after[0]}" in verb_senses():
+        verb = f"{verb} {after.pop(0)}"
+    if after[:1] in (["or"], ["and"]):
+        after = after[2:]
+    verb = lexicon["said_as"].get(verb, verb)
+    if verb in lexicon["objectless"]:
+        return Action(verb, "")
+    cut = next((at for at, word in enumerate(after) if word in lexicon["links"]), len(after))
+    thing = [word for word in after[:cut] or words[:at] if word not in table("nouns")["filler"]]
+    rest = after[cut:]
+    given = {*table("nouns")["plumbing"], *(w for name in arguments for w in name.split())}
+    if any(word in given or singular(word) in given for word in rest[1:]):
+        rest = []
+    if len(thing) > 1 and thing[-1] in lexicon["states"]:
+        rest = ["as", thing.pop()]
+    return Action(verb, " ".join(thing), "".join(f" {word}" for word in rest))
+
+
+def _describe(sentence: str, arguments: Sequence[str]) -> Action | None:
+    """Reads a sentence: "Retrieves a list of the orders placed by a customer"."""
+    nouns = table("nouns")
+    first, _, after = sentence.partition(" ")
+    verb = next((v for v in (first.lower(), singular(first.lower())) if v in verb_senses()), "")
+    if not verb:
+        return None
+    after = re.sub(nouns["lead_in"], "", after.partition(",")[0], flags=re.IGNORECASE)
+    words = [word for word in prose(after.replace("'s", "")).split() if word not in nouns["filler"]]
+    for at, word in enumerate(words):
+        modifies = at and word.endswith(("ing", "ed")) and not is_mass(word)
+        if word in table("verbs")["links"] or word in nouns["clause_starts"] or modifies:
+            del words[at:]
+            break
+    action = _parse([verb, *words], arguments) if 0 < len(words) <= 4 else None
+    return action and replace(action, rest="")

@@ -1,0 +1,160 @@
+"""What an argument means, read from its name, type and description."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from tool_simulation.core.toolset import Schema
+from tool_simulation.stages.data_generation.wording.actions import first_sentence, verb_senses
+from tool_simulation.stages.data_generation.wording.lexicon import (
+    capital,
+    prose,
+    split_words,
+    table,
+)
+
+_ANSWER = re.compile(r"['\"]?\b(true|false)['\"]? for ([a-z][a-z -]{3,40}?)(?=[,.;]| or | and |$)")
+_CONDITION = re.compile(
+    r"\b(?:whether|if) (the [\w -]{3,30}?) (must|should) ((?:(?! or )[\w -]){3,60})$", re.IGNORECASE
+)
+_LEADING_NOUN = re.compile(r"(?:The|An?) ([a-z][a-z' ]{3,40}?)(?=$|,| (?:to|for|in|that|which) )")
+
+
+@dataclass(slots=True)
+class Slot:
+    name: str
+    labels: tuple[str, ...]  # what it is called; the first is the plainest
+    role: str  # its section in data/roles.toml
+    noun: str  # what it counts, identifies or switches on
+    kind: str  # flag, number, choice, text, list or object
+    unit: str = ""
+    required: bool = False
+    wildcard: bool = False  # left out, it means "any"
+    own: dict[bool, str] = field(default_factory=dict)  # a flag's sentences, from its description
+    fields: dict[str, "Slot"] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return self.labels[0]
+
+    @property
+    def traits(self) -> dict[str, Any]:
+        return table("roles")[self.role]  # type: ignore[no-any-return]
+
+
+def read_slots(schema: Schema, depth: int = 0) -> dict[str, Slot]:
+    """The slots of an object's properties. Those that one role would confuse go by their names."""
+    required = schema.get("required", ())
+    slots = {
+        name: read_slot(name, part, name in required, depth)
+        for name, part in schema.get("properties", {}).items()
+    }
+    shared = Counter(slot.role for slot in slots.values())
+    for slot in slots.values():
+        if shared[slot.role] > 1 and not slot.traits.get("repeats") and slot.kind != "flag":
+            slot.role = "other"
+    return slots
+
+
+def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) -> Slot:
+    schema = plain_schema(schema)
+    words, kind = prose(name) or name, _kind(schema)
+    description = str(schema.get("description", ""))
+    role, noun = _role(words, kind, f"{schema.get('format', '')} {description[:300]}")
+    if kind == "choice" and are_commands(words, schema["enum"]):
+        role = "command"
+    slot = Slot(name, _labels(words, description), role, noun, kind, required=required)
+    slot.wildcard = is_wildcard(schema.get("default"))
+    if kind == "number":
+        slot.unit = _unit(words, description, role)
+    elif kind == "flag":
+        slot.own = _flag_sentences(description)
+    elif depth < 4:
+        slot.fields = read_slots(plain_schema(schema.get("items", schema)), depth + 1)
+    return slot
+
+
+def plain_schema(schema: Any) -> Schema:
+    """The schema with its first real alternative folded in."""
+    if not isinstance(schema, dict):
+        return {}
+    options = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf") or ()
+    real = [one for one in map(plain_schema, options) if one.get("type") != "null"]
+    return {**real[0], **schema} if real else schema
+
+
+def is_wildcard(value: Any) -> bool:
+    return isinstance(value, str) and value.lower() in table("values")["wildcards"]
+
+
+def _kind(schema: Schema) -> str:
+    types = str(schema.get("type", ""))
+    choices = {str(one).lower() for one in schema.get("enum", ()) if not is_wildcard(one)}
+    if "boolean" in types or choices == {"true", "false"}:
+        return "flag"
+    if "integer" in types or "number" in types or (choices and all(map(str.isdecimal, choices))):
+        return "number"
+    if "array" in types or "object" in types:
+        return "list" if "array" in types else "object"
+    return "choice" if choices else "text"
+
+
+@cache
+def _rules() -> list[tuple[str, re.Pattern[str], re.Pattern[str], list[str]]]:
+    return [
+        (
+            role,
+            re.compile(rule["name"], re.I),
+            re.compile(rule.get("about", ""), re.I),
+            rule["kinds"],
+        )
+        for role, rule in table("roles").items()
+        if "name" in rule
+    ]
+
+
+def _role(words: str, kind: str, about: str) -> tuple[str, str]:
+    for role, name, description, kinds in _rules():
+        if kind in kinds and (match := name.fullmatch(words)) and description.search(about):
+            if role == "flag_verb" and words.split()[0] not in verb_senses():
+                continue
+            return role, next((part for part in match.groups() if part), "")
+    return "other", ""
+
+
+def are_commands(name: str, choices: list[Any]) -> bool:
+    """Whether the choice of a value picks what the tool does: action = "archive"."""
+    verbs = sum((split_words(str(choice)) or [""])[0] in verb_senses() for choice in choices)
+    words = split_words(name) or [""]
+    named = words[-1] == "mode" or words in (["method"], ["action"], ["operation"], ["command"])
+    return named and verbs > len(choices) * 0.75
+
+
+def _labels(words: str, description: str) -> tuple[str, ...]:
+    described = _LEADING_NOUN.match(first_sentence(description))
+    if described and (len(words) < 3 or len(words.split()[-1]) == 1):
+        return (described[1],)
+    return (words, *table("nouns")["labels"].get(words, ()))
+
+
+def _unit(words: str, description: str, role: str) -> str:
+    units = table("values")["units"]
+    stated = re.findall(r"\b(?:in|of) (?:US )?(\w+)", description[:300])
+    unit = next((units[w] for w in map(str.lower, [*words.split(), *stated]) if w in units), "")
+    return unit or ("dollars" if role == "money" else "")
+
+
+def _flag_sentences(description: str) -> dict[bool, str]:
+    sentences = {
+        answer == "true": f"I want {meaning}."
+        for answer, meaning in _ANSWER.findall(description.lower())
+        if " " in meaning
+    }
+    if condition := _CONDITION.search(first_sentence(description)):
+        subject, modal, rest = condition.groups()
+        denial = "doesn't need to" if modal == "must" else "shouldn't"
+        sentences[True] = capital(f"{subject} {modal} {rest}.")
+        sentences[False] = capital(f"{subject} {denial} {rest}.")
+    return sentences

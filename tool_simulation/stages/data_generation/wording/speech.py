@@ -1,0 +1,143 @@
+"""Values as people say them. Whatever is said here, `states` can read back."""
+
+import re
+from datetime import date
+from typing import Any
+
+from tool_simulation.stages.data_generation.wording.lexicon import (
+    listed,
+    prose,
+    singular,
+    split_words,
+    table,
+)
+from tool_simulation.stages.data_generation.wording.slots import Slot, read_slot
+from tool_simulation.stages.data_generation.wording.voice import Voice
+
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)?[T ]?(?:([01]\d|2[0-3]):([0-5]\d)(?::00(?:\.0+)?)?(Z)?)?")
+_PLACE = re.compile(r"([^\W\d][^,\d]+), ([A-Z][^,\d]+)")
+# Text that is plainly one value without quotation marks: a code, an address, a proper name.
+_CLEAR = re.compile(r"\S*[\d@/_.]\S*(?<![.,!?])|[A-Z\d][\w'.-]*(?:,? [A-Z\d][\w'-]*){0,5}")
+_SIMPLE_CHOICE = re.compile(r"[A-Za-z][A-Za-z _-]*")
+
+
+def say_value(value: Any, slot: Slot, voice: Voice) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None or value in ("", [], {}):
+        return "none" if value is None else "empty"
+    if isinstance(value, int | float):
+        return _say_number(value, slot, voice)
+    if isinstance(value, list):
+        return listed([say_value(item, slot, voice) for item in value])
+    if isinstance(value, dict):
+        return f"({say_fields(value, slot, voice)})"
+    if slot.kind == "choice":
+        return _say_choice(value, voice)
+    if slot.kind == "number" and value.isdecimal() and not value.startswith("0"):
+        return _say_number(int(value), slot, voice)
+    return _say_text(str(value), slot, voice)
+
+
+def say_fields(record: dict[str, Any], slot: Slot, voice: Voice) -> str:
+    parts = []
+    for name, value in record.items():
+        inner = slot.fields.get(name) or read_slot(name, {})
+        label = inner.label if name in slot.fields else name
+        parts.append(f"{label}: {say_value(value, inner, voice)}")
+    return ", ".join(parts)
+
+
+def _say_number(number: float, slot: Slot, voice: Voice) -> str:
+    whole = number == int(number)
+    figures = str(int(number)) if whole else f"{number:.10f}".rstrip("0")
+    if slot.traits.get("figures"):
+        return figures
+    if slot.unit in table("values")["currencies"] and number >= 0:
+        figures = f"{number:.2f}" if not whole and round(number, 2) == number else figures
+        signs = table("values")["currencies"][slot.unit]
+        return str(voice.word_from(signs)).format(figures)
+    if whole and 0 < number <= 12 and voice.chance(0.35):
+        figures = table("values")["small_numbers"][int(number)]
+    elif whole and 10_000 <= number < 10**7 and voice.chance(0.4):
+        figures = f"{int(number):,}"
+    return f"{figures} {singular(slot.unit) if number == 1 else slot.unit}".rstrip()
+
+
+def _say_choice(choice: str, voice: Voice) -> str:
+    if not _SIMPLE_CHOICE.fullmatch(choice):
+        return choice
+    words = " ".join(split_words(choice))
+    others = table("values")["choices"].get(words)
+    if others and (words in table("values")["never_said"] or voice.chance(0.45)):
+        return str(others[0] if voice.exact else voice.any_of(others))
+    if choice.isupper() and len(choice) <= 3:
+        return choice
+    if "_" in choice or re.search("[a-z][A-Z]", choice):
+        return words if len(prose(choice)) != len(words) else prose(choice)
+    return choice if voice.chance(0.25) and not choice.isupper() else choice.lower()
+
+
+def _say_text(text: str, slot: Slot, voice: Voice) -> str:
+    if (moment := _MOMENT.fullmatch(text)) and text.strip("T "):
+        return _say_moment(moment, voice)
+    if slot.traits.get("place") and (place := _PLACE.fullmatch(text)):
+        return _say_place(place[1], place[2], voice)
+    quoted = slot.traits.get("quoted")
+    if _CLEAR.fullmatch(text) and not (quoted and (voice.exact or voice.chance(quoted))):
+        return text
+    if text.isalpha() and (slot.traits.get("bare") or voice.chance(0.4)):
+        return text
+    return f"'{text}'" if '"' in text or ("'" not in text and voice.chance(0.4)) else f'"{text}"'
+
+
+def _say_place(city: str, region: str, voice: Voice) -> str:
+    """A well-known city needs no region, and a state may be spelled out."""
+    state = table("values")["us_states"].get(region)
+    if table("values")["cities"].get(city) == region and voice.chance(0.5):
+        return city
+    if state and voice.chance(0.3):
+        region = state
+    return f"{city} {region}" if voice.chance(0.1) else f"{city}, {region}"
+
+
+def _say_moment(moment: re.Match[str], voice: Voice) -> str:
+    try:
+        day = _say_day(date.fromisoformat(moment[1]), voice) if moment[1] else ""
+    except ValueError:
+        return moment[0]
+    if not moment[2]:
+        return day
+    hour, minute = int(moment[2]), moment[3]
+    clock = f"{hour % 12 or 12}{'' if minute == '00' else ':' + minute}"
+    half = "am" if hour < 12 else "pm"
+    time = voice.word_from(
+        (f"{hour:02}:{minute}", f"{clock}{half}", f"{clock} {half}", f"{clock} {half.upper()}")
+    )
+    return f"{day} at {time}{' UTC' if moment[4] else ''}" if day else time
+
+
+def _say_day(day: date, voice: Voice) -> str:
+    values, ahead = table("values"), (day - voice.today).days
+    if voice.exact:
+        form = "exact"
+    elif abs(ahead) <= 2 and voice.chance(0.75):
+        form = str(ahead)
+    elif 0 < ahead < 7 - voice.today.weekday() and voice.chance(0.5):
+        form = "this_week"
+    elif day.year != voice.today.year or ahead < 0 or voice.chance(0.5):
+        form = "with_year"
+    else:
+        form = "this_month" if day.month == voice.today.month and voice.chance(0.4) else "this_year"
+    month = values["months"][day.month - 1]
+    ending = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
+    return voice.say(
+        f"values.days.{form}",
+        iso=day.isoformat(),
+        year=day.year,
+        month=month,
+        mon=month[:3],
+        day=day.day,
+        nth=f"{day.day}{ending}",
+        weekday=values["weekdays"][day.weekday()],
+    )

@@ -1,0 +1,178 @@
+"""The user's turns."""
+
+import re
+from collections.abc import Sequence
+
+from tool_simulation.core.toolset import Tool
+from tool_simulation.stages.data_generation.plan import Beat, Wish
+from tool_simulation.stages.data_generation.wording.clauses import Clause, Reader
+from tool_simulation.stages.data_generation.wording.details import Detail, details_of, joined
+from tool_simulation.stages.data_generation.wording.lexicon import (
+    capital,
+    listed,
+    singular,
+    split_words,
+    table,
+)
+from tool_simulation.stages.data_generation.wording.speech import say_value
+from tool_simulation.stages.data_generation.wording.voice import Voice
+
+_TO_THE_AGENT = re.compile(r"\b(?:me|us)\b")
+
+
+def stray_topics(tools: Sequence[Tool]) -> list[str]:
+    """The topics of data/stray.toml that no tool comes near."""
+    text = " ".join(f"{tool.name} {tool.description}" for tool in tools)
+    words = set(map(singular, set(split_words(text))))
+    topics = table("stray")
+    return [topic for topic in topics if words.isdisjoint(topics[topic]["words"])]
+
+
+class User:
+    def __init__(
+        self, reader: Reader, voice: Voice, topics: Sequence[str], small_talk: str
+    ) -> None:
+        self._reader, self._voice = reader, voice
+        self._topics, self._small_talk = topics, small_talk
+
+    def say(self, beat: Beat, first: bool) -> str:
+        voice = self._voice
+        match beat.move:
+            case "request":
+                text = self._decorated(self._request(beat.wishes), first)
+            case "again" | "supply" | "correct":
+                text = self._amendment(beat)
+            case "stray":
+                order = voice.say(f"stray.{voice.any_of(self._topics)}.wishes")
+                text = self._decorated([self._sentence(order)], first)
+            case "chat" if first:
+                text = voice.say(f"user.small_talk.{self._small_talk}")
+            case move:
+                text = voice.say(f"user.{move}")
+        if voice.register in ("terse", "casual") and voice.chance(0.5):
+            return _relaxed(text)
+        return text
+
+    def _request(self, wishes: Sequence[Wish]) -> list[str]:
+        voice = self._voice
+        clauses = [Clause(wish, self._reader, voice) for wish in wishes]
+        twin = self._twin(wishes)
+        if twin and voice.chance(0.6):
+            first = self._sentences(clauses[0], clauses[0].request(whole=True))
+            return [*first, self._fragment("user.twin", [twin], clauses[0])]
+        sentences: list[str] = []
+        while clauses:
+            clause = clauses.pop(0)
+            order = clause.request(whole=not sentences and not (clauses and voice.chance(0.5)))
+            if clauses and not clause.aside and order[-1] not in ".?" and voice.chance(0.6):
+                clause = clauses.pop(0)
+                order = voice.say("user.both", first=order, second=clause.request(whole=False))
+            sentences += self._sentences(clause, order, further=bool(sentences))
+        return sentences
+
+    def _twin(self, wishes: Sequence[Wish]) -> Detail | None:
+        """The one value in which the second of two wishes differs from the first."""
+        if len(wishes) != 2 or wishes[0].tool.name != wishes[1].tool.name:
+            return None
+        first, second = wishes[0].arguments, wishes[1].arguments
+        differing = [value for value in wishes[1].values if value.value != first.get(value.name)]
+        if first.keys() != second.keys() or wishes[0].about != wishes[1].about:
+            return None
+        details = details_of(differing, self._reader.slots(wishes[1].tool), fresh=False)
+        return details[0] if len(details) == 1 and details[0].slot.role != "command" else None
+
+    def _sentences(self, clause: Clause, order: str, further: bool = False) -> list[str]:
+        """A wish's sentence, among those of the values that stand apart."""
+        voice = self._voice
+        main = voice.say("user.further", do=order) if further else self._sentence(order)
+        before, after = [], []
+        for detail in clause.aside:
+            lead = not further and voice.chance(0.5) and detail.form("lead", voice, clause.action)
+            if lead:
+                before.append(lead)
+            else:
+                after.append(detail.form("sentence", voice, clause.action))
+        if clause.action.seeks and voice.chance(0.12):
+            slots, given = self._reader.slots(clause.wish.tool), clause.wish.arguments
+            if free := [one for one in slots.values() if one.wildcard and one.name not in given]:
+                after.append(
+                    Detail(voice.any_of(free), "any").form("sentence", voice, clause.action)
+                )
+        return [*before, main, *after]
+
+    def _sentence(self, order: str) -> str:
+        if order[-1] in ".?":
+            return order
+        voice = self._voice
+        own = not _TO_THE_AGENT.search(order) and voice.register != "terse" and voice.chance(0.3)
+        frames = "user.frames.own" if own else f"user.frames.{voice.register}"
+        return voice.say(frames, do=order, Do=capital(order))
+
+    def _decorated(self, sentences: list[str], first: bool) -> str:
+        voice = self._voice
+        opening, closing = table("user")["registers"][voice.register]["frills"]
+        if not first:
+            if voice.register != "terse" and voice.chance(0.5):
+                sentences.insert(0, voice.say("user.carry_on"))
+        elif voice.chance(opening):
+            sentences.insert(0, voice.say(f"user.opening.{voice.register}"))
+        if voice.chance(closing if first else closing / 3):
+            sentences.append(voice.say(f"user.closing.{voice.register}"))
+        return " ".join(sentences)
+
+    def _amendment(self, beat: Beat) -> str:
+        """A turn that gives only values: for a question, a repeat or a change of mind."""
+        voice, parts = self._voice, []
+        for wish in beat.wishes:
+            said = [value for value in wish.values if value.source == "said"]
+            if not said:
+                continue
+            clause = Clause(wish, self._reader, voice)
+            details = details_of(said, self._reader.slots(wish.tool), fresh=False)
+            if any(detail.slot.role == "command" for detail in details):
+                order = clause.request(whole=False)
+                parts += self._sentences(clause, order, further=beat.move == "again")
+                parts[:0] = [voice.say("user.correct.start")] if beat.move == "correct" else []
+            elif (
+                beat.move == "correct"
+                and _replaced(details, said[0].replaces)
+                and voice.chance(0.4)
+            ):
+                old = say_value(said[0].replaces, details[0].slot, voice)
+                parts.append(voice.say("user.correct.swap", v=details[0].words(voice), old=old))
+            else:
+                parts.append(self._fragment(f"user.{beat.move}", details, clause))
+        return " ".join(parts) or voice.say("user.retry")
+
+    def _fragment(self, key: str, details: list[Detail], clause: Clause) -> str:
+        voice, only = self._voice, details[0]
+        # A bare value is clear only where it could not belong to another argument.
+        kinds = [slot.kind for slot in self._reader.slots(clause.wish.tool).values()]
+        clear = key == "user.supply" or only.noun or only.slot.traits.get("telling")
+        clear = clear or only.slot.kind == "choice" or kinds.count(only.slot.kind) == 1
+        if len(details) == 1 and clear and not (only.is_flag or only.within) and voice.chance(0.6):
+            return voice.say(f"{key}.value", v=only.words(voice))
+        if len(details) <= 3 and voice.chance(0.7 if key != "user.supply" else 0.4):
+            tails = [detail.form("tail", voice, clause.action) for detail in details]
+            if all(tails):
+                more = joined(tails).lstrip(", ")
+                return voice.say(f"{key}.tails", more=more, More=capital(more))
+        if key != "user.supply" and not any(one.is_flag or one.noun for one in details):
+            fields = listed([f"the {one.label(voice)} to {one.words(voice)}" for one in details])
+            return voice.say(f"{key}.fields", fields=fields)
+        sentences = [detail.form("sentence", voice, clause.action) for detail in details]
+        return " ".join([voice.say(f"{key}.start"), *sentences]).lstrip()
+
+
+def _replaced(details: list[Detail], old: object) -> bool:
+    only = details[0]
+    plain = len(details) == 1 and not (only.noun or only.is_flag or only.within)
+    return plain and isinstance(old, str | int | float)
+
+
+def _relaxed(text: str) -> str:
+    """As typed in a hurry: no capital at the start and no full stop. Values keep their case."""
+    first = text.partition(" ")[0].rstrip(",.").lower()
+    if first in table("user")["may_lose_capital"]:
+        text = text[0].lower() + text[1:]
+    return text.removesuffix(".") if not text.endswith("..") else text
