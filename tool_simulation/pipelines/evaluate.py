@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.sources import is_server
+from tool_simulation.core.sources import PROJECT_FILE, is_server
 from tool_simulation.pipelines.engine import execute
 from tool_simulation.pipelines.evaluate_contenders import AXES, crossed
 from tool_simulation.pipelines.evaluate_job import EvaluationJob
@@ -15,7 +15,7 @@ from tool_simulation.pipelines.ledger import OnProgress
 from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.run import Run
 from tool_simulation.pipelines.settings import Settings
-from tool_simulation.pipelines.settings_file import SETTINGS_FILE, resolve_settings
+from tool_simulation.pipelines.settings_file import resolve_settings
 from tool_simulation.stages.evaluation.bfcl import NoBackend, is_bfcl
 from tool_simulation.stages.evaluation.task_file import read_heading
 
@@ -46,7 +46,7 @@ def evaluation_project(tasks: Any, source: Any = None, **settings: Any) -> Proje
         source, tasks = tasks, resolve_settings(tasks, {})[0].tasks
         if tasks is None:
             raise InputError(
-                f"{source}: its {SETTINGS_FILE} names no `tasks`. Give a run, which "
+                f"{source}: its {PROJECT_FILE} names no `tasks`. Give a run, which "
                 "`toolsim generate` makes, a task file or a BFCL file."
             )
     settings["tasks"] = tasks
@@ -70,7 +70,7 @@ def evaluation_project(tasks: Any, source: Any = None, **settings: Any) -> Proje
 
 
 def _is_project(path: Path) -> bool:
-    return path.name == SETTINGS_FILE or (path / SETTINGS_FILE).is_file()
+    return path.name == PROJECT_FILE or (path / PROJECT_FILE).is_file()
 
 
 def _project_of_file(tasks: Any, source: Any, settings: dict[str, Any]) -> Project:

@@ -1,9 +1,6 @@
 """The entries of a user's file, each able to say where it stands."""
 
-import re
 from typing import Any, NamedTuple, TypeVar
-
-import msgspec
 
 from tool_simulation.core.documents import Document, Keys
 from tool_simulation.core.errors import InputError
@@ -20,12 +17,7 @@ class Entry(NamedTuple):
         return self.document.error((*self.keys, *keys), cause)
 
     def read(self, shape: type[T]) -> T:
-        try:
-            return msgspec.convert(self.data, shape)
-        except msgspec.ValidationError as error:
-            cause, _, place = str(error).partition(" - at `$")
-            steps = re.findall(r"\.([^.\[`]+)|\[(\d+)\]", place)
-            raise self.error(f"{cause}.", *(key or int(index) for key, index in steps)) from None
+        return self.document.convert(shape, *self.keys)
 
 
 def entries(document: Document, *keys: str) -> list[Entry]:

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from tool_simulation.core.calls import parse_calls
 from tool_simulation.core.documents import Document
+from tool_simulation.core.hints import hint
 from tool_simulation.core.record import Call, Message, to_json
 from tool_simulation.core.task import Change, Closing, Fault, Reply, Split, Task, Turn
 from tool_simulation.core.toolset import Toolset
-from tool_simulation.core.validation import hint
 from tool_simulation.stages.evaluation.entries import Entry, entries
 from tool_simulation.stages.evaluation.state import OTHER_FIELDS
 
@@ -99,9 +99,7 @@ def read_tasks(document: Document, tools: Toolset) -> Iterator[tuple[Task, Entry
 
 
 def _task(entry: Entry, name: str, tools: Toolset) -> Task:
-    if isinstance(entry.data, str):
-        entry = entry._replace(data={"request": entry.data})
-    written = entry.read(_Task)
+    written = _Task(entry.data) if isinstance(entry.data, str) else entry.read(_Task)
     if written.turns and entry.data.keys() & set(_Turn.__struct_fields__):
         raise entry.error("with turns, the request and what it expects go inside each turn.")
     named = {

@@ -84,7 +84,7 @@ def _wrong_words(episode: Episode, now: Played) -> Iterator[Problem]:
     if speech.holds_a_call(words):
         yield Problem("malformed_call", "The reply is a call that cannot be read.", now.last)
     elif turn.closing in ("ask", "confirm"):
-        if not speech.asks(words) and speech.asks(turn.answer or "?"):
+        if not _hands_back(episode, now) and speech.asks(turn.answer or "?"):
             yield Problem("gave_up", "The agent had to ask the user, and did not.", now.last)
     elif turn.closing == "decline":
         if not speech.reports_trouble(words) and speech.reports_trouble(turn.answer or "no"):
@@ -93,3 +93,13 @@ def _wrong_words(episode: Episode, now: Played) -> Iterator[Problem]:
         yield Problem("gave_up", "The agent refuses, though nothing was asked of it.", now.last)
     if turn.must_state and (missing := unstated(turn.must_state, now.said, episode.task)):
         yield Problem("wrong_answer", f"The answer does not say {to_json(missing[0])}.", now.last)
+
+
+def _hands_back(episode: Episode, now: Played) -> bool:
+    """Whether the agent asks, or names an obstacle that the plan knows of and the user can lift."""
+    words = now.closing_words
+    if speech.asks(words):
+        return True
+    doomed = episode.task.turns[-1].closing == "decline" and bool(now.exchanges)
+    objects = now.turn.closing == "ask" and speech.reports_trouble(now.turn.answer)
+    return (doomed or objects) and speech.reports_trouble(words)
