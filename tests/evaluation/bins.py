@@ -91,10 +91,13 @@ def run(task, agent, user_model=None):
     return episode
 
 
+def script(*lines):
+    """A line that ends in a bracket stands for calls."""
+    return [parse_calls(x) if isinstance(x, str) and x.endswith(")") else x for x in lines]
+
+
 def scripted(*lines):
-    """An agent that says its lines. One that ends in a bracket is calls."""
-    read = [parse_calls(x) if isinstance(x, str) and x.endswith(")") else x for x in lines]
-    return ModelAgent(ScriptedModel(read))
+    return ModelAgent(ScriptedModel(script(*lines)))
 
 
 def verdict(task, *lines):

@@ -1,9 +1,8 @@
 """Questions of the Berkeley Function Calling Leaderboard (BFCL), as tasks of one reply each."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -15,7 +14,7 @@ from tool_simulation.core.errors import InputError
 from tool_simulation.core.record import Call, Message, Result
 from tool_simulation.core.sources import load_tools
 from tool_simulation.core.task import Task, Turn
-from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.evaluation.bfcl_rules import NOTE, TYPES, Answer, Argument, Key
 from tool_simulation.stages.evaluation.entries import Entry, entries
 from tool_simulation.stages.function_calling.loop import Agent, play
@@ -30,14 +29,16 @@ class _Said(Struct):
     content: str
 
 
-class _Question(Struct):
+class _Named(Struct):
     id: str
+
+
+class _Question(_Named):
     question: list[list[_Said]]
     function: list[dict[str, Any]]
 
 
-class _Truth(Struct):
-    id: str
+class _Truth(_Named):
     ground_truth: list[dict[str, dict[str, list[Any]]]]
 
 
@@ -49,29 +50,28 @@ def is_bfcl(document: Document) -> bool:
 def read_bfcl(document: Document) -> list[Task]:
     assert document.path
     answers = document.path.parent / "possible_answer" / document.path.name
-    truths = _truths(answers) if answers.is_file() else {}
-    loaded: dict[bytes, tuple[Tool, ...]] = {}
-
-    def tools(entry: Entry, functions: list[dict[str, Any]]) -> tuple[Tool, ...]:
-        if (text := msgspec.json.encode(functions)) not in loaded:
-            try:
-                loaded[text] = tuple(load_tools(functions)) if functions else ()
-            except InputError as error:
-                raise entry.error(str(error), "function") from error
-        return loaded[text]
-
-    return [_task(entry, truths, answers, tools) for entry in entries(document)]
+    given = entries(read_document(answers)) if answers.is_file() else []
+    truths = {entry.read(_Named).id: entry for entry in given}
+    return [_task(entry, truths, answers) for entry in entries(document)]
 
 
 async def play_one_reply(episode: Episode, agent: Agent) -> Episode:
-    """Ends the episode with the agent's first message. Its calls are not answered."""
-    tools = Toolset(episode.task.own_tools)
-    await play(episode, tools, agent, ScriptedUser(), NoBackend(), max_steps=1)
+    """Ends the episode with the agent's first message. Its calls stay as written, unanswered."""
+    await play(episode, None, _WithOwnTools(agent), ScriptedUser(), NoBackend(), max_steps=1)
     while episode.messages[-1].result:
         episode.messages.pop()
     if episode.ending is Ending.OUT_OF_STEPS:
         episode.ending, episode.detail = Ending.USER_DONE, ""
     return episode
+
+
+class _WithOwnTools(NamedTuple):
+    """Shows the agent tools that the loop does not know, and so does not tidy its calls by."""
+
+    agent: Agent
+
+    async def reply(self, episode: Episode, tools: Toolset | None) -> Message:
+        return await self.agent.reply(episode, Toolset(episode.task.own_tools))
 
 
 class NoBackend(Backend):
@@ -81,20 +81,7 @@ class NoBackend(Backend):
         return Result.of(call, None)
 
 
-def _truths(path: Path) -> dict[str, Entry]:
-    return {entry.read(_Named).id: entry for entry in entries(read_document(path))}
-
-
-class _Named(Struct):
-    id: str
-
-
-def _task(
-    entry: Entry,
-    truths: dict[str, Entry],
-    answers: Path,
-    tools: Callable[[Entry, list[dict[str, Any]]], tuple[Tool, ...]],
-) -> Task:
+def _task(entry: Entry, truths: dict[str, Entry], answers: Path) -> Task:
     category = _NUMBERING.sub("", entry.read(_Named).id)
     if _OTHER_KINDS.search(category):
         raise entry.error(f"{category} is not one of BFCL's single-turn Python categories.")
@@ -111,7 +98,10 @@ def _task(
         raise entry.error(f"{asked.id} has no answer in {answers}.")
 
     *before, last = asked.question[0]
-    own_tools = tools(entry, asked.function)
+    try:
+        own_tools = tuple(load_tools(asked.function))
+    except InputError as error:
+        raise entry.error(str(error), "function") from error
     gold = tuple(answer.call() for answer in key.answers)
     if key.expects == "any":
         gold = tuple(Answer(tool.name, {}).call() for tool in own_tools[:1])
