@@ -10,12 +10,14 @@ from tool_simulation.core.local.token_tree import TokenTree
 
 # Their tokens meet only in plain softmax attention. A test holds each to its own forward pass.
 TREE_MODELS = ("gemma3_text", "granite", "llama", "mistral", "olmo2", "qwen2", "qwen3", "smollm3")
-BLOCK = 256  # queries whose scores fit a processor's cache
+# A block's queries are scored against all that any of them sees, so it holds few paths.
+BLOCK, BLOCK_PATHS = 256, 8
 Memory = dict[int, torch.Tensor]  # by layer: keys and values, as [2, head, node, feature]
+_Query = tuple[torch.Tensor, int]  # a path, and a position on it
 
 
-def takes_trees(model: Any) -> bool:
-    return model.config.model_type in TREE_MODELS
+def takes_trees(config: Any) -> bool:
+    return config.model_type in TREE_MODELS
 
 
 def tree_logits(
@@ -39,36 +41,35 @@ def tree_logits(
     def tensor(values: Sequence[int]) -> torch.Tensor:
         return torch.tensor(values, device=model.device)
 
-    positions = tensor([tree.positions[node] for node in nodes])
-    owners = tensor([path_of[node] for node in nodes])
-    view = _View(tensor(nodes), positions, owners, list(map(tensor, paths)), memory)
+    positions, path_tensors = [tree.positions[node] for node in nodes], list(map(tensor, paths))
+    queries = [(path_tensors[path_of[node]], tree.positions[node]) for node in nodes]
     if model.config._attn_implementation != __name__:
         AttentionInterface.register(__name__, _attend)
         model.set_attn_implementation(__name__)
     return model(
         input_ids=tensor([tree.tokens[node] for node in nodes])[None],
-        position_ids=positions[None],
+        position_ids=tensor(positions)[None],
         logits_to_keep=tensor([row_of[node] for node in wanted]),
         use_cache=False,
-        view=view,
+        view=_View(tensor(nodes), queries, memory),
     ).logits[0]
 
 
 class _View:
     """What the nodes of one forward pass may see."""
 
-    def __init__(
-        self,
-        nodes: torch.Tensor,
-        positions: torch.Tensor,
-        owners: torch.Tensor,
-        paths: list[torch.Tensor],
-        memory: Memory | None,
-    ) -> None:
-        self.nodes, self.positions, self.owners = nodes, positions, owners
-        self.paths, self.memory = paths, memory
-        self.size = int(nodes[-1]) + 1
-        self._blocks: dict[int | None, list[tuple[torch.Tensor, torch.Tensor]]] = {}
+    def __init__(self, nodes: torch.Tensor, queries: list[_Query], memory: Memory | None) -> None:
+        self.nodes, self.memory, self.size = nodes, memory, int(nodes[-1]) + 1
+        self.blocks: list[list[_Query]] = [[]]
+        paths = 0
+        for query in queries:
+            block = self.blocks[-1]
+            paths += not block or block[-1][0] is not query[0]
+            if len(block) == BLOCK or paths > BLOCK_PATHS:
+                self.blocks.append([])
+                paths = 1
+            self.blocks[-1].append(query)
+        self._masks: dict[int | None, list[tuple[torch.Tensor, torch.Tensor]]] = {}
 
     def recall(self, layer: int, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
         """Stores these nodes' keys and values, and returns those of every node."""
@@ -81,20 +82,16 @@ class _View:
             self.memory[layer][:, :, : old.shape[2]] = old
         return self.memory[layer].index_copy_(2, self.nodes, new)
 
-    def blocks(self, window: int | None, dtype: Any) -> list[tuple[torch.Tensor, torch.Tensor]]:
-        """For each block of queries: the nodes that any of them sees, and a mask over those."""
-        if window not in self._blocks:
-            pairs = zip(self.positions.split(BLOCK), self.owners.split(BLOCK), strict=True)
-            self._blocks[window] = [self._block(*pair, window, dtype) for pair in pairs]
-        return self._blocks[window]
+    def masks(self, window: int | None, dtype: Any) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        """For each block: the nodes that any of its queries sees, and a mask over those."""
+        if window not in self._masks:
+            self._masks[window] = [self._mask(block, window, dtype) for block in self.blocks]
+        return self._masks[window]
 
-    def _block(
-        self, positions: torch.Tensor, owners: torch.Tensor, window: int | None, dtype: Any
+    def _mask(
+        self, block: list[_Query], window: int | None, dtype: Any
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        seen = [
-            self.paths[owner][max(at + 1 - window, 0) if window else 0 : at + 1]
-            for at, owner in zip(positions.tolist(), owners.tolist(), strict=True)
-        ]
+        seen = [path[max(at + 1 - window, 0) if window else 0 : at + 1] for path, at in block]
         keys = torch.bincount(torch.cat(seen)).nonzero()[:, 0]
         column = keys.new_empty(self.size).index_copy_(0, keys, torch.arange(len(keys)).to(keys))
         mask = torch.full((len(seen), len(keys)), -torch.inf, dtype=dtype, device=keys.device)
@@ -117,11 +114,11 @@ def _attend(
 ) -> tuple[torch.Tensor, None]:
     """Attention in blocks, as one mask over the whole tree would score every pair that it hides."""
     stored = view.recall(module.layer_idx, key.to(value), value).flatten(0, 1)
-    queries = (query[0] * scaling).to(value).split(BLOCK, 1)
+    queries = (query[0] * scaling).to(value).split([len(block) for block in view.blocks], 1)
     mixed = [
         _mix(block, *stored.index_select(1, nodes).chunk(2), mask).transpose(0, 1)
         for block, (nodes, mask) in zip(
-            queries, view.blocks(sliding_window, value.dtype), strict=True
+            queries, view.masks(sliding_window, value.dtype), strict=True
         )
     ]
     return torch.cat(mixed)[None], None

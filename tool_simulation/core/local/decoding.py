@@ -47,6 +47,7 @@ class Decoder:
     def __init__(self, model: Any) -> None:
         self.model = model
         self.waiting: deque[Draft] = deque()
+        self._next: list[Draft] = []  # the waiting ones, taken in waves so that none starves
         self._active: list[Draft] = []
         self._recent: deque[list[int]] = deque(maxlen=2 * MAX_BATCH)  # paths; a next turn may come
         self._tree = TokenTree()
@@ -54,11 +55,16 @@ class Decoder:
 
     def drain(self) -> None:
         """Works until no draft is left."""
-        step = self._step if takes_trees(self.model) else self._write_alone
-        while self.waiting or self._active:
+        step = self._step if takes_trees(self.model.config) else self._write_alone
+        while self.waiting or self._next or self._active:
+            if not self._next:
+                wave = [self.waiting.popleft() for _ in range(len(self.waiting))]
+                self._next = sorted(wave, key=lambda draft: draft.prompt)  # like beside like
+            self._next = [draft for draft in self._next if not draft.done.cancelled()]
             try:
                 with torch.inference_mode():
-                    step()
+                    if self._next or self._active:
+                        step()
             except Exception as error:
                 for draft in self._active:
                     if not draft.done.done() and draft.done.set_running_or_notify_cancel():
@@ -67,13 +73,13 @@ class Decoder:
                 self._recent.clear()
 
     def _step(self) -> None:
-        if self.waiting and len(self._tree) > self._capacity():
+        if self._next and len(self._tree) > self._capacity():
             self._forget()
         tree, remembered = self._tree, len(self._tree)
         for draft in self._active:
             tree.extend(draft.path, draft.tokens[-1:])
-        while self.waiting and (not self._active or self._has_room(remembered)):
-            draft, before = self.waiting.popleft(), len(tree)
+        while self._next and (not self._active or self._has_room(remembered)):
+            draft, before = self._next.pop(), len(tree)
             tree.extend(draft.path, draft.prompt)
             draft.reused = len(draft.prompt) - (len(tree) - before)
             self._active.append(draft)
@@ -117,7 +123,7 @@ class Decoder:
 
     def _write_alone(self) -> None:
         """For a model that cannot read a tree, as one whose layers carry a running state."""
-        draft = self.waiting.popleft()
+        draft = self._next.pop()
         self._active = [draft]
         unread, cache = draft.prompt, None
         while not draft.done.done():

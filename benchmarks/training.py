@@ -1,0 +1,61 @@
+"""Training and answering with SmolLM2-135M-Instruct, against transformers and peft used plainly."""
+
+import copy
+import random
+
+import numpy as np
+import torch
+from peft import LoraConfig, get_peft_model
+
+from benchmarks.measure import cpu_seconds, report
+from tool_simulation.core.local.decoding import Decoder, Draft
+from tool_simulation.core.local.loading import load_weights
+from tool_simulation.stages.training.loss import summed_loss
+from tool_simulation.stages.training.rows import Row
+from tool_simulation.stages.training.trainer import adapter_settings
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+ROWS, OPENING, OWN, AGENTS = 8, 400, 100, 30  # tokens: shared, a row's own, and the agent's of them
+
+
+def answering(model, tokens):
+    plain = copy.deepcopy(model)
+
+    def ours():
+        decoder = Decoder(model)
+        decoder.waiting += [Draft(row, lambda new: len(new) == AGENTS) for row in tokens.tolist()]
+        decoder.drain()
+
+    def theirs():
+        mask = torch.ones_like(tokens)
+        plain.generate(tokens, attention_mask=mask, min_new_tokens=AGENTS, max_new_tokens=AGENTS)
+
+    seconds = cpu_seconds(ours, 2)
+    report("Answering: replies a CPU second", ROWS / seconds)
+    report("Answering: speed over a batched generate", cpu_seconds(theirs, 1) / seconds, at_least=2)
+
+
+def training(model, tokens):
+    plain = get_peft_model(copy.deepcopy(model), LoraConfig(r=32, target_modules="all-linear"))
+    tuned = get_peft_model(model, adapter_settings(32))
+    rows = [Row(row.numpy(), np.arange(len(row) - AGENTS, len(row)), ()) for row in tokens]
+    labels = tokens.clone()
+    labels[:, :-AGENTS] = -100
+
+    def theirs():  # two rows stand for all, as each costs the same
+        with torch.autocast(model.device.type, enabled=model.dtype == torch.bfloat16):
+            loss = plain(input_ids=tokens[:2], labels=labels[:2], use_cache=False).loss
+        loss.backward()
+
+    seconds = cpu_seconds(lambda: summed_loss(tuned, rows).backward(), 2)
+    plain_seconds = cpu_seconds(theirs, 2) * ROWS / 2
+    report("Training: rows' tokens a CPU second", tokens.numel() / seconds)
+    report("Training: speed over plain peft", plain_seconds / seconds, at_least=2)
+
+
+if __name__ == "__main__":
+    rng = random.Random(0)
+    opening = rng.choices(range(100, 40_000), k=OPENING)
+    texts = torch.tensor([opening + rng.choices(range(100, 40_000), k=OWN) for _ in range(ROWS)])
+    answering(load_weights(MODEL, "cpu"), texts)
+    training(load_weights(MODEL, "cpu"), texts)

@@ -1,0 +1,159 @@
+"""LoRA through peft and TRL, on packs, with a schedule that ends when the data or the time does."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import torch
+from datasets import Dataset
+from msgspec.structs import asdict, replace
+from peft import LoraConfig
+from peft.tuners import lora
+from transformers import PrinterCallback, TrainerCallback
+from trl import SFTConfig, SFTTrainer
+
+from tool_simulation.core.local.attention import takes_trees
+from tool_simulation.stages.training.loss import summed_loss
+from tool_simulation.stages.training.recipe import Recipe, Step
+from tool_simulation.stages.training.rows import Pack
+
+WARM_UP, COOL_DOWN = 0.03, 0.6  # shares of the schedule, at its start and at its end
+SAVE_EVERY_SECONDS = 30
+
+
+def fit(
+    model: Any,
+    tokenizer: Any,
+    packs: Sequence[Pack],
+    recipe: Recipe,
+    checkpoints: Path,
+    recompute: bool,
+    on_step: Callable[[Step], object],
+) -> tuple[Any, Step]:
+    """Trains from the latest whole checkpoint on. The model comes back with its adapters merged."""
+    checkpoint, reached = _latest(checkpoints)
+    settings = SFTConfig(
+        str(checkpoints),
+        num_train_epochs=1,  # `packs` holds every epoch
+        train_sampling_strategy="sequential",
+        per_device_train_batch_size=1,
+        gradient_accumulation_steps=1 if takes_trees(model.config) else recipe.batch,
+        learning_rate=recipe.rate or 0.576 / model.config.get_text_config().hidden_size,
+        adam_beta2=0.95,
+        activation_checkpointing=recompute,
+        bf16=False,  # no autocast: the weights already have the fast type
+        use_cpu=model.device.type == "cpu",
+        seed=recipe.seed,
+        dataset_kwargs={"skip_prepare_dataset": True},
+        remove_unused_columns=False,
+        dataloader_pin_memory=False,
+        logging_strategy="no",
+        save_strategy="no",
+        save_total_limit=2,
+        disable_tqdm=True,
+        report_to="none",
+    )
+    settings._n_gpu = min(settings.n_gpu, 1)
+    trainer = _PackTrainer(
+        model,
+        settings,
+        data_collator=lambda chosen: chosen[0],
+        train_dataset=Dataset.from_dict({"pack": range(len(packs))}),
+        processing_class=tokenizer,
+        peft_config=adapter_settings(recipe.rank),
+    )
+    trainer.packs = packs
+    trainer.clock = _Clock(reached, recipe.minutes, on_step)
+    trainer.add_callback(trainer.clock)
+    trainer.remove_callback(PrinterCallback)
+    trainer.train(resume_from_checkpoint=checkpoint)
+    return trainer.model.merge_and_unload(), trainer.clock.step
+
+
+def adapter_settings(rank: int) -> LoraConfig:
+    adapters = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+    adapters._register_custom_module({torch.nn.Linear: _FusedAdapter})
+    return adapters
+
+
+def _latest(checkpoints: Path) -> tuple[str | None, Step]:
+    whole = []
+    for state in checkpoints.glob("*/trainer_state.json"):  # the last file that a checkpoint gets
+        with suppress(ValueError):
+            step = Step(**json.loads(state.read_bytes())["log_history"][-1])
+            whole.append((str(state.parent), step))
+    return max(whole, key=lambda found: found[1].steps, default=(None, Step()))
+
+
+class _Clock(TrainerCallback):  # type: ignore[misc]
+    """Counts the work, and moves the schedule by steps or by time, whichever is further on."""
+
+    def __init__(
+        self, step: Step, minutes: float | None, on_step: Callable[[Step], object]
+    ) -> None:
+        self.step, self._on_step = step, on_step
+        self._budget = minutes * 60 if minutes else torch.inf
+        self._ticked = self._saved = monotonic()
+        self._stride = 0.0
+
+    def rate_factor(self, _: int) -> float:
+        middle = self.step.share + self._stride / 2  # of the coming step
+        return max(0.0, min(middle / WARM_UP, 1.0, (1 - middle) / COOL_DOWN))
+
+    def count(self, pack: Pack, loss: float) -> None:
+        step = self.step
+        weight = max(0.1, len(pack.rows) / (step.rows + len(pack.rows)))
+        self.step = replace(
+            step,
+            rows=step.rows + len(pack.rows),
+            tokens=step.tokens + pack.size,
+            loss=step.loss + weight * (loss / pack.trained - step.loss),
+        )
+
+    def on_optimizer_step(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        now, steps = monotonic(), state.global_step + 1
+        seconds = self.step.seconds + now - self._ticked
+        share = min(max(steps / state.max_steps, seconds / self._budget), 1.0)
+        self._ticked, self._stride = now, share / steps
+        self.step = replace(self.step, share=share, steps=steps, seconds=seconds)
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        state.log_history[:] = [asdict(self.step)]
+        if self.step.share + self._stride / 2 >= 1:
+            control.should_training_stop = True
+        elif self._ticked - self._saved >= SAVE_EVERY_SECONDS:
+            control.should_save, self._saved = True, self._ticked
+        self._on_step(self.step)
+
+
+class _PackTrainer(SFTTrainer):  # type: ignore[misc]
+    packs: Sequence[Pack]
+    clock: _Clock
+
+    def compute_loss(self, model: Any, inputs: dict[str, int], **_: Any) -> torch.Tensor:
+        pack = self.packs[inputs["pack"]]
+        loss = summed_loss(model, pack.rows)
+        self.clock.count(pack, loss.item())
+        return loss / pack.trained
+
+    def create_scheduler(self, *_: Any, **__: Any) -> Any:
+        self.lr_scheduler = torch.optim.lr_scheduler.LambdaLR(
+            self.optimizer, lambda step: self.clock.rate_factor(step)
+        )
+        return self.lr_scheduler
+
+    def _send_telemetry(self) -> None:
+        """TRL would report this run to Hugging Face."""
+
+
+class _FusedAdapter(lora.Linear):  # type: ignore[misc]
+    """peft's layer in fewer passes over memory, and in the type of the weights."""
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        flat = x.flatten(0, -2)
+        down, up = (part["default"].weight.to(x.dtype) for part in (self.lora_A, self.lora_B))
+        low = flat @ down.T * self.scaling["default"]
+        return self.base_layer(flat).addmm_(low, up.T).unflatten(0, x.shape[:-1])
