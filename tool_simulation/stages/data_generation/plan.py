@@ -157,6 +157,7 @@ class Plan(Struct, frozen=True):
             self.kind,
             self.split,
             context=context,
+            today=self.today,
             persona=persona,
             facts=facts,
             offered=tuple(tool.name for tool in self.offered),

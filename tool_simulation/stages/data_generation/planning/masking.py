@@ -36,9 +36,9 @@ def masked(task: Task, tools: Toolset) -> Task:
         for name, (tool, arguments) in masks.items()
     }
     own_tools = tuple(tool for tool, _ in masks.values())
-    return replace(
-        task, turns=turns, offered=(), own_tools=own_tools, notes={**task.notes, _NOTE: real}
-    )
+    effects = _renamed(task.effects, {name: tool.name for name, (tool, _) in masks.items()})
+    notes = {**task.notes, _NOTE: real}
+    return replace(task, turns=turns, offered=(), own_tools=own_tools, effects=effects, notes=notes)
 
 
 def real_call(call: Call, task: Task) -> Call:

@@ -1,0 +1,139 @@
+"""What planning knows about one tool: what it does, and which arguments a user would give."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from random import Random
+from typing import Any
+
+from tool_simulation.core.toolset import Schema, Tool
+from tool_simulation.stages.data_generation.plan import Effect
+from tool_simulation.stages.environments.values import choices, flatten, is_sentinel, value_maker
+from tool_simulation.stages.environments.values.names import words
+from tool_simulation.stages.environments.world import World
+from tool_simulation.stages.environments.world.spec import Kind, noun
+
+_DESTROYING = {"cancel", "delete", "destroy", "drop", "erase", "purge", "remove", "revoke", "wipe"}
+_READING = {
+    *("calculate", "check", "compute", "convert", "describe", "display", "estimate", "fetch"),
+    *("find", "get", "list", "lookup", "query", "read", "retrieve", "search", "show", "view"),
+}
+# Endings of names whose values programs pass on, and people do not.
+_MECHANICAL = {"at", "cursor", "etag", "id", "ids", "sha", "token", "uid", "uuid"}
+_STATED_DEFAULT = re.compile(r"(?i)\bdefault(?:s| value)?(?: is| to|:) ?['\"`]?([\w.-]*\w)")
+
+
+class Unfit(Exception):
+    """This draw gives no right task. Another may."""
+
+
+class Ability:
+    def __init__(self, tool: Tool, world: World) -> None:
+        self.tool, self.name, self._today = tool, tool.name, world.today
+        self.behaviour = does = world.spec.behaviour(tool.name)
+        self.kind = does.kind
+        self.shape = world.spec.kinds.get(does.kind, Kind())
+        self.noun = noun(does.kind)
+
+        self._parameters = flatten(tool.parameters)
+        self.schemas: dict[str, Schema] = {
+            name: flatten(schema if isinstance(schema, dict) else {})
+            for name, schema in self._parameters.get("properties", {}).items()
+        }
+        self.required = [n for n in self.schemas if n in self._parameters.get("required", ())]
+
+        # By argument: the kind of record that it names, and by which field.
+        self.pointers = {name: world.spec.target(ref) for name, ref in does.refs.items()}
+        if does.id and does.action != "create":
+            self.pointers[does.id] = (does.kind, does.by or self.shape.id)
+        self.pointed_kinds = list(dict.fromkeys(kind for kind, _ in self.pointers.values()))
+        self.selectors = does.filters | does.searches | does.at_least | does.at_most
+        written = (path.partition(".")[0] for path in (*does.sets, *does.adds, *does.subtracts))
+        self.writers = list(dict.fromkeys(written))
+        self.optional = [n for n in self.schemas if n not in self.required and self._sayable(n)]
+        self.choices = {name: found for name in self.schemas if (found := self._choices(name))}
+        self._makers: dict[tuple[str, ...], Callable[[Random], Any]] = {}
+
+    @cached_property
+    def effect(self) -> Effect:
+        if self.behaviour.action != "answer":
+            return self.behaviour.action
+        reads = self.tool.hints.get("readOnlyHint") or self._verb in _READING
+        return "read" if reads or (self.tool.route and self.tool.route.method == "GET") else "other"
+
+    @property
+    def reads(self) -> bool:
+        return self.effect in ("read", "list")
+
+    @cached_property
+    def destructive(self) -> bool:
+        if self.reads or self.behaviour.switch:
+            return False
+        hinted = self.tool.hints.get("destructiveHint", False)
+        return self.effect == "delete" or self._verb in _DESTROYING or hinted
+
+    def make(self, names: tuple[str, ...], rng: Random) -> dict[str, Any]:
+        """Believable values for these arguments that agree with each other."""
+        if names not in self._makers:
+            properties = {name: self.schemas[name] for name in names}
+            schema = {"type": "object", "properties": properties, "required": list(names)}
+            self._makers[names] = value_maker("", schema, self.noun or self.name, today=self._today)
+        made = self._makers[names](rng)
+        return {name: _trimmed(value, self.schemas[name], rng) for name, value in made.items()}
+
+    def says_nothing(self, name: str, value: Any) -> bool:
+        """Whether a call would mean the same without this optional argument."""
+        if name in self.required:
+            return False
+        return is_sentinel(value) or str(value).lower() in (self.default(name), "default")
+
+    def default(self, name: str) -> str | None:
+        """The argument's default as lower-case text, from its schema or its description."""
+        return self._defaults.get(name)
+
+    @cached_property
+    def _defaults(self) -> dict[str, str]:
+        found = {}
+        for name, schema in self.schemas.items():
+            if stated := _STATED_DEFAULT.search(schema.get("description", "")):
+                found[name] = stated[1].lower()
+            if "default" in schema:
+                found[name] = str(schema["default"]).lower()
+        return found
+
+    @cached_property
+    def _verb(self) -> str:
+        return next((word for word in words(self.name) if word in _READING | _DESTROYING), "")
+
+    def _sayable(self, name: str) -> bool:
+        schema, does, route = self.schemas[name], self.behaviour, self.tool.route
+        if schema.get("deprecated") or schema.get("readOnly") or name == does.paging.get("cursor"):
+            return False
+        place = route.places.get(name) if route else None
+        if place and place.location in ("header", "cookie"):
+            return False
+        known = name in self.pointers or name in self.selectors
+        return known or _MECHANICAL.isdisjoint(words(name)[-1:])
+
+    def _choices(self, name: str) -> list[Any]:
+        """The values of an enum or a yes-or-no that a user would ask for."""
+        schema = self.schemas[name]
+        listed = choices(schema)
+        if schema.get("type") == "boolean" and not listed:
+            # An optional switch with no stated default is off unless it is asked for.
+            two_way = name in (*self.required, *self.writers) or self.default(name)
+            listed = [True, False] if two_way else [True]
+        return [v for v in listed if v is not None and not self.says_nothing(name, v)]
+
+
+def _trimmed(value: Any, schema: Schema, rng: Random) -> Any:
+    """An object with its required fields and few others, as nobody recites a whole record."""
+    if isinstance(value, list):
+        return [_trimmed(item, schema.get("items") or {}, rng) for item in value]
+    if not (isinstance(value, dict) and (fields := schema.get("properties"))):
+        return value
+    required = schema.get("required", ())
+    optional = [name for name in value if name not in required]
+    count = max(rng.randint(0 if required else 1, 2), schema.get("minProperties", 0))
+    kept = {*required, *rng.sample(optional, min(count, len(optional)))}
+    return {k: _trimmed(v, fields.get(k, {}), rng) for k, v in value.items() if k in kept}

@@ -1,0 +1,216 @@
+"""Draws a goal: one call that a user could want, with the records that it is about."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
+
+from tool_simulation.core.record import Call, Result
+from tool_simulation.stages.data_generation.plan import Effect, Exchange, Ref, Value, Wish
+from tool_simulation.stages.data_generation.planning.abilities import Ability, Unfit
+from tool_simulation.stages.data_generation.planning.cast import (
+    Cast,
+    Records,
+    as_argument,
+    field_of,
+)
+from tool_simulation.stages.environments.world.spec import ANY_TEXT, Record, noun
+
+# Values that a user or a model has listed, by tool and argument.
+Pools = Mapping[str, Mapping[str, Sequence[Any]]]
+
+_OPTIONAL_COUNTS = (0,) * 7 + (1,) * 8 + (2,) * 4 + (3,)
+_POOL_SHARE = 0.6
+_TRIES = 6
+
+
+@dataclass(slots=True)
+class Goal:
+    ability: Ability
+    effect: Effect
+    values: dict[str, Value] = field(default_factory=dict)
+    records: Records = field(default_factory=dict)  # those that it is about, with their ancestors
+    named: Records = field(default_factory=dict)  # by argument, the record that it points at
+    lookups: list[Exchange] = field(default_factory=list)  # still to be made, in order
+    about: str = ""
+
+    @property
+    def destructive(self) -> bool:
+        return self.ability.destructive or self.effect == "delete"
+
+    @property
+    def call(self) -> Call:
+        return Call(self.ability.name, {name: v.value for name, v in self.values.items()})
+
+    def wish(self, result: Result | None = None) -> Wish:
+        ability, values = self.ability, tuple(self.values.values())
+        label = ability.shape.label
+        return Wish(ability.tool, values, self.effect, ability.noun, label, self.about, result)
+
+    def change(self, name: str, **changes: Any) -> None:
+        self.values[name] = replace(self.values[name], **changes)
+
+    def settle(self) -> None:
+        """Marks what the user has just said as said before."""
+        for name, value in self.values.items():
+            if value.source == "said":
+                self.values[name] = replace(value, source="earlier", replaces=None)
+
+
+class Goals:
+    def __init__(self, cast: Cast, pools: Pools) -> None:
+        self._cast, self._rng, self._pools = cast, cast.rng, pools
+
+    def draw(self, ability: Ability, use: int, about: Records | None = None) -> Goal:
+        """A goal that points at records by their ids. `use` steps through the tool's options."""
+        does, goal = ability.behaviour, Goal(ability, ability.effect, records=dict(about or {}))
+        names = self._argument_names(ability, use, about or {})
+        lap = use // max(1, len(ability.optional))
+        chosen = {
+            name: choices[(use if name in ability.required else lap) % len(choices)]
+            for name in names
+            if (choices := ability.choices.get(name)) and name not in ability.pointers
+        }
+        for name in list(chosen)[1:]:  # or two enums would only ever step together
+            chosen[name] = self._rng.choice(ability.choices[name])
+        if (action := does.cases.get(str(chosen.get(does.switch)))) and action != "answer":
+            goal.effect = action
+        if goal.effect == "create" and does.switch:
+            names = [name for name in names if name != does.id or name in ability.required]
+
+        self._cast_subject(goal, chosen)
+        plain = tuple(n for n in names if n not in chosen and n not in ability.pointers)
+        made = ability.make(plain, self._rng) if plain else {}
+        for name in names:
+            if name in ability.pointers:
+                goal.values[name] = self.pointer(goal, name)
+                continue
+            value = chosen[name] if name in chosen else self._fitted(goal, name, made.get(name))
+            if self._is_idle(goal, name, value):
+                value = self.another(goal, name, value)
+            goal.values[name] = Value(name, value, ability.schemas[name])
+        self._point_inside(goal)
+        return goal
+
+    def another(self, goal: Goal, name: str, old: Any = None) -> Any:
+        """A new value for an argument that names no record."""
+        for _ in range(_TRIES):
+            if choices := goal.ability.choices.get(name):
+                value = self._rng.choice(choices)
+            else:
+                value = goal.ability.make((name,), self._rng).get(name)
+                if name in goal.ability.selectors and not goal.ability.behaviour.catalogue:
+                    goal.records[goal.ability.kind] = self._cast.pick(
+                        goal.ability.kind, goal.records
+                    )
+                value = self._fitted(goal, name, value)
+            if value != old and not self._is_idle(goal, name, value):
+                return value
+        raise Unfit
+
+    def pointer(self, goal: Goal, name: str) -> Value:
+        """The value of an argument that names a record."""
+        ability, cast = goal.ability, self._cast
+        kind, by = ability.pointers[name]
+        shape, schema = cast.kinds[kind], ability.schemas.get(name, {})
+        record = goal.records.get(kind)
+        witness = goal.records.get(ability.kind) if goal.effect == "list" else None
+        if record is None and witness and name in ability.selectors:
+            record = cast.state.get(kind, field_of(witness, ability.selectors[name]))
+        # A second argument for the same field, as in a transfer, names a second record.
+        taken = [r for n, r in goal.named.items() if ability.pointers[n] == (kind, by)]
+        if name != ability.behaviour.id and kind == ability.kind and by == shape.id:
+            taken.append(goal.records.get(kind, {}))
+        if record is None or record in taken:
+            record = cast.pick(kind, goal.records, lambda other: other not in taken)
+            goal.records = cast.lineage(kind, record) | goal.records
+        goal.named[name] = record
+
+        value = as_argument(field_of(record, by), schema)
+        if value is None:
+            raise Unfit
+        if isinstance(value, list) or not (by == shape.id or name == ability.behaviour.id):
+            return Value(name, value, schema)
+        label = field_of(record, shape.label) if shape.label else None
+        return Value(name, value, schema, ref=Ref(noun(kind), "id", str(label or ""), shape.label))
+
+    def _argument_names(self, ability: Ability, use: int, about: Records) -> list[str]:
+        does, optional = ability.behaviour, ability.optional
+        names = {
+            *ability.required,
+            does.id.partition(".")[0] if does.id in ability.pointers else "",
+        }
+        names.update(n for n in optional if ability.pointers.get(n, "?")[0] in about)
+        count = self._rng.choice(_OPTIONAL_COUNTS)
+        if optional and count:
+            names.add(optional[use % len(optional)])
+            names.update(self._rng.sample(optional, min(count - 1, len(optional))))
+
+        # A call must say what to change, and most searches what to look for.
+        needed: Sequence[str] = ()
+        if does.action in ("update", "create") and not (does.assigns or does.renews):
+            needed = [name for name in ability.writers if name != does.id]
+        elif not names - {""} and self._rng.random() < 0.85:
+            needed = [name for name in optional if name not in does.paging.values()]
+        if names.isdisjoint(needed) and (possible := [n for n in needed if n in optional]):
+            names.add(possible[use % len(possible)])
+        if does.action == "create":
+            names.update(n for n in optional if does.sets.get(n) == ability.shape.label)
+        return [name for name in ability.schemas if name in names]
+
+    def _cast_subject(self, goal: Goal, chosen: Mapping[str, Any]) -> None:
+        """Picks the record that the call acts on or, for a search, one that it should find."""
+        ability, does = goal.ability, goal.ability.behaviour
+        if not ability.kind or goal.effect == "create" or does.action == "answer":
+            return
+        wanted = {does.filters[n]: value for n, value in chosen.items() if n in does.filters}
+
+        def suits(record: Record) -> bool:
+            return all(condition.holds(record) for condition in does.requires) and all(
+                field_of(record, path) == value for path, value in wanted.items()
+            )
+
+        if ability.kind in goal.records:
+            return
+        try:
+            record = self._cast.pick(ability.kind, goal.records, suits)
+        except Unfit:
+            if goal.effect != "list":
+                raise
+        else:
+            goal.records = self._cast.lineage(ability.kind, record) | goal.records
+
+    def _fitted(self, goal: Goal, name: str, made: Any) -> Any:
+        """For a search, a value that finds something. Otherwise one from a pool, or `made`."""
+        ability, does = goal.ability, goal.ability.behaviour
+        witness, path = goal.records.get(ability.kind), ability.selectors.get(name)
+        if witness and path and not does.catalogue:
+            path = ability.shape.label if path == ANY_TEXT else path
+            found = as_argument(field_of(witness, path), ability.schemas[name])
+            if found not in (None, [], [None]) and (name in does.filters or name in does.searches):
+                return found
+        pool = self._pools.get(ability.name, {}).get(name)
+        return self._rng.choice(pool) if pool and self._rng.random() < _POOL_SHARE else made
+
+    def _is_idle(self, goal: Goal, name: str, value: Any) -> bool:
+        """Whether the value is a default, or what the record holds already."""
+        ability = goal.ability
+        if value in (None, "", [], {}) or ability.says_nothing(name, value):
+            return True
+        path = ability.behaviour.sets.get(name) if goal.effect == "update" else None
+        return bool(path and field_of(goal.records.get(ability.kind), path) == value)
+
+    def _point_inside(self, goal: Goal) -> None:
+        """Puts real ids into object arguments."""
+        for path in goal.ability.pointers:
+            name, _, inner = path.partition(".")
+            if inner and name in goal.values and name not in goal.ability.pointers:
+                outer, _, leaf = inner.rpartition(".")
+                whole = goal.values[name].value
+                holder = field_of(whole, outer) if outer else whole
+                if isinstance(holder, dict) and (
+                    leaf in holder or path == goal.ability.behaviour.id
+                ):
+                    holder[leaf] = self.pointer(goal, path).value
+                    del goal.named[path]
