@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "Call": "core.record",
     "Episode": "core.episode",
+    "Gym": "pipelines.rl",
     "InputError": "core.errors",
     "Message": "core.record",
     "Run": "pipelines.run",
@@ -19,6 +20,7 @@ _HOMES = {
     "export": "pipelines.export",
     "generate": "pipelines.generate",
     "init": "pipelines.init",
+    "load_format": "core.formats",
     "load_tools": "core.sources",
     "serve": "pipelines.serve",
     "train": "pipelines.train",

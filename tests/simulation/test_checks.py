@@ -36,6 +36,10 @@ def kinds(script, *said):
         (["Done."], ["Do it <STOP> now"], ["leaked_marker"]),
         (["The BUS STOP is near. ERROR 404 is not."], [], []),
         ([Message("assistant", "It holds", cut_off=True)], [], ["cut_off"]),
+        (['<tool_response>{"stock": 5}</tool_response>'], [], ["call_as_text"]),
+        (['{"name": "list_bins", "arguments": {}}'], [], ["call_as_text"]),
+        (["On it:\n[read_bin(bin_id='b4')]"], [], ["call_as_text"]),
+        (["Item(s): 5, by read_bin."], [], []),
         ([""], [], ["agent_silent"]),
     ],
 )

@@ -48,7 +48,7 @@ def estimate(job_class: type[Job], project: Project) -> Estimate:
             for key in ("calls", "tokens")
         )
         if calls:
-            each = model.settings and price(model.settings, tokens // calls, _TOKENS_A_REPLY)
+            each = price(model.settings or "", tokens // calls, _TOKENS_A_REPLY)
             cost = None if each is None else each * calls
             used = Usage(calls, tokens, calls * _TOKENS_A_REPLY, cost=cost)
             usage[model.name] = usage.get(model.name, Usage()) + used

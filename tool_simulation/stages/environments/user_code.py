@@ -27,12 +27,12 @@ _PLAIN_TYPES = (str, int, float, bool, dict, list, type(None))
 
 def python_backends(given: Any, tools: Toolset) -> BackendFactory:
     """From FILE.py:NAME, a class, an instance, a factory, a dispatcher or a list of functions."""
-    if split_reference(given):
-        file = PythonFile(given)
-        # Running the file again gives each episode its own globals and class attributes too.
-        make = lambda: _instance(file.load())  # noqa: E731
-    else:
-        make = partial(fresh_copy, given)
+    file = PythonFile(given) if split_reference(given) else None
+
+    def make() -> Any:
+        # Running a file again gives each episode its own globals and class attributes too.
+        return _instance(file.load()) if file else fresh_copy(given)
+
     try:
         first = make()
     except InputError:

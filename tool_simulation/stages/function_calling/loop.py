@@ -43,7 +43,7 @@ async def play(
 
             at_fault = Ending.BACKEND_CRASHED
             for call in said.calls:
-                result = _refusal(call, tools) or await backend.answer(call)
+                result = refusal(call, tools) or await backend.answer(call)
                 messages.append(Message("tool", result=result))
             if said.calls:
                 continue
@@ -83,7 +83,7 @@ def _tidy(said: Message, episode: Episode, tools: Toolset | None) -> Message:
     return replace(said, calls=tuple(calls))
 
 
-def _refusal(call: Call, tools: Toolset | None) -> Result | None:
+def refusal(call: Call, tools: Toolset | None) -> Result | None:
     """The error that a malformed, unknown or invalid call gets in place of an answer."""
     problem = call.problem
     if not problem and tools is not None:

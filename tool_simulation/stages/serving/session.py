@@ -6,6 +6,7 @@ from tool_simulation.core.backend import Backend
 from tool_simulation.core.record import Call, Result
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.environments.world import error_result
+from tool_simulation.stages.function_calling.loop import refusal
 
 
 class Session:
@@ -19,8 +20,8 @@ class Session:
     async def answer(self, call: Call) -> Result:
         """An invalid call, or a backend that fails, gets an error in the API's own shape."""
         tool, call = self.tools[call.name], self.tools.normalise(call)
-        if problem := call.problem or " ".join(self.tools.validate(call.name, call.arguments)):
-            return error_result(tool, call, 400, problem)
+        if refused := refusal(call, self.tools):
+            return error_result(tool, call, 400, refused.value["error"])
         try:
             return await self._backend.answer(call)
         except Exception as error:

@@ -12,6 +12,12 @@ from tool_simulation.stages.validation.identifiers import invented_identifiers
 
 _REPEATS_IN_A_LOOP = 3  # a second try after a fault is fine
 _STOP_MARKER = re.compile(r"<(STOP|ERROR)>|\[(STOP|ERROR)\]|###(STOP|ERROR)###")
+_CALL_MARKUP = re.compile(
+    r"</?\|?(?:tool|function)_(?:call|response|result)|```tool_(?:code|outputs)"
+)
+_CALLED_NAME = re.compile(
+    r'"name":\s*"([^"]+)",\s*"(?:arguments|parameters)"|^\W*([\w.-]+)\(', re.M
+)
 
 
 def check_episode(episode: Episode, tools: Toolset) -> list[Problem]:
@@ -25,7 +31,7 @@ def check_episode(episode: Episode, tools: Toolset) -> list[Problem]:
     problems += _bad_calls(episode, tools)
     problems += invented_identifiers(episode, tools)
     problems += _loops(episode)
-    problems += _bad_text(episode)
+    problems += _bad_text(episode, tools)
     return problems
 
 
@@ -76,12 +82,19 @@ def _loops(episode: Episode) -> Iterator[Problem]:
             last_exchange = (heard, message.text)
 
 
-def _bad_text(episode: Episode) -> Iterator[Problem]:
+def _bad_text(episode: Episode, tools: Toolset) -> Iterator[Problem]:
     for at, message in enumerate(episode.messages):
         if message.cut_off:
             yield Problem("cut_off", "The reply ran out of tokens.", at)
+        if message.role == "assistant" and _reads_as_call(message.text, tools):
+            yield Problem("call_as_text", "The agent wrote a call or a result as its words.", at)
         if message.role != "system" and (marker := _STOP_MARKER.search(message.text)):
             reason = f"The text holds the marker {marker[0]}."
             yield Problem(
                 "leaked_marker", reason, at, "user" if message.role == "user" else "agent"
             )
+
+
+def _reads_as_call(text: str, tools: Toolset) -> bool:
+    names = (quoted or bare for quoted, bare in _CALLED_NAME.findall(text))
+    return bool(_CALL_MARKUP.search(text)) or any(name in tools for name in names)
