@@ -31,7 +31,11 @@ def command(
         say(json.dumps([tool.declaration() for tool in tools], indent=2).replace("\x7f", r"\u007f"))
     else:
         rows = (
-            (tool.name, _arguments(tool.parameters), shorten(tool.description[:400], 100))
+            (
+                tool.name,
+                _arguments(tool.parameters),
+                shorten(tool.description[:400], 100, placeholder="..."),
+            )
             for tool in tools
         )
         table(("Tool", "Arguments (? optional)", "Description"), rows)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tool_simulation.core.record import Call, to_json
-from tool_simulation.core.schemas import ANNOTATIONS, Schema, map_subschemas
+from tool_simulation.core.schemas import ANNOTATIONS, Schema, map_subschemas, renamed
 from tool_simulation.core.toolset import Tool
 
 
@@ -55,24 +55,22 @@ class Aliases:
         return self._names.get(name) or _aliases([name], self._dialect.names)[name]
 
     def to_wire(self, call: Call) -> Call:
-        arguments = _renamed(call.arguments, self._arguments.get(call.name, {}))
+        arguments = _with_keys(call.arguments, self._arguments.get(call.name, {}))
         return replace(call, name=self.name(call.name), arguments=arguments)
 
     def from_wire(self, call: Call) -> Call:
         name = self._real_names.get(call.name, call.name)
-        arguments = _renamed(call.arguments, _inverse(self._arguments.get(name, {})))
+        arguments = _with_keys(call.arguments, _inverse(self._arguments.get(name, {})))
         return replace(call, name=name, arguments=arguments)
 
     def _declaration(self, tool: Tool) -> dict[str, Any]:
         aliases = self._arguments[tool.name]
-        schema = {"type": "object", **tool.parameters}
+        schema = {"type": "object", "properties": {}, **tool.parameters}
         # Variants may be refused below, and their arguments must still be seen.
         for variant in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
             if isinstance(variant, dict):
-                schema["properties"] = variant.get("properties", {}) | schema.get("properties", {})
-        schema["properties"] = _renamed(schema.get("properties", {}), aliases)
-        if "required" in schema:
-            schema["required"] = [aliases.get(name, name) for name in schema["required"]]
+                schema["properties"] = variant.get("properties", {}) | schema["properties"]
+        schema = renamed(schema, aliases) if aliases else schema
         schema = self._without(self._dialect.refused_on_top, schema, tool.name)
         return {**tool.declaration(), "name": self._names[tool.name], "parameters": schema}
 
@@ -111,5 +109,5 @@ def _inverse(aliases: dict[str, str]) -> dict[str, str]:
     return {alias: name for name, alias in aliases.items()}
 
 
-def _renamed(fields: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+def _with_keys(fields: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
     return {names.get(name, name): value for name, value in fields.items()}

@@ -57,9 +57,8 @@ def render_call(call: Call) -> str:
 
 
 def _spell(name: str, bare: str) -> str:
-    return (
-        name if (name.isidentifier() and name.isascii()) or re.fullmatch(bare, name) else repr(name)
-    )
+    is_plain = name.isascii() and name.isidentifier()
+    return name if is_plain or re.fullmatch(bare, name) else repr(name)
 
 
 class _Parser:
@@ -137,6 +136,8 @@ class _Parser:
             arguments |= given
             if self._ends(")"):
                 return arguments
+        if depth == 1 and not arguments and self._take("{"):  # name({"argument": value})
+            arguments = self._dict(depth)
         if not self._take(")"):
             raise self._expected("name=value or ')'")
         return arguments
@@ -164,7 +165,10 @@ class _Parser:
         if depth >= MAX_NESTING:
             raise ValueError(f"The call is nested deeper than the limit of {MAX_NESTING} levels.")
         if kind == "constructor":
-            return self.construct(token, self._arguments(depth + 1))
+            fields = self._arguments(depth + 1)
+            if not (fields or token == "dict" or token.rpartition(".")[2][:1].isupper()):
+                raise ValueError(f"{token}() is a call, not a value. Write the value itself.")
+            return self.construct(token, fields)
         return self._dict(depth + 1) if token == "{" else self._list(token, depth + 1)
 
     def _list(self, opener: str, depth: int) -> Any:

@@ -18,8 +18,14 @@ HOLD_ONE = frozenset(
 )
 HOLD_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
 HOLD_MAP = frozenset({"properties", "patternProperties", "dependentSchemas", "$defs"})
-# These mean something only beside their neighbours, so they cannot move to another schema.
-_ROOTED = frozenset({"if", "then", "else", "contains", "prefixItems"})
+# Their subschemas describe the value itself, not one of its parts.
+SAME_VALUE = frozenset({"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"})
+# These mean something only together, so two schemas' cannot be mixed.
+_GROUPS = {
+    "if": ("if", "then", "else"),
+    "contains": ("contains", "minContains", "maxContains"),
+    "prefixItems": ("prefixItems", "items"),
+}
 
 
 def map_subschemas(schema: Schema, change: Callable[[Schema, Keys], Any]) -> Schema:
@@ -60,15 +66,29 @@ def facets(root: Schema) -> Iterator[Schema]:
                 waiting.append(root.get("$defs", {}).get(schema["$ref"].removeprefix(DEFS)))
 
 
+def renamed(schema: Schema, names: dict[str, str]) -> Schema:
+    """An object's schema with some of its own fields under other names."""
+    copy = map_subschemas(
+        schema, lambda child, keys: renamed(child, names) if keys[0] in SAME_VALUE else child
+    )
+    for key in copy.keys() & {"properties", "dependentSchemas", "dependentRequired"}:
+        copy[key] = {names.get(name, name): held for name, held in copy[key].items()}
+    for name, needed in copy.get("dependentRequired", {}).items():
+        copy["dependentRequired"][name] = [names.get(other, other) for other in needed]
+    if "required" in copy:
+        copy["required"] = [names.get(name, name) for name in copy["required"]]
+    return copy
+
+
 def merge(parts: Iterable[Schema]) -> Schema:
     """One schema that asks what all parts ask. Where their notes differ, the first part's stay."""
     whole: Schema = {}
     apart: list[Schema] = []
     for part in parts:
-        clashes = not _ROOTED.isdisjoint(part) or ("items" in part and "prefixItems" in whole)
-        if clashes and not whole.keys() <= ANNOTATIONS:
-            apart.append(part)
-            continue
+        part = dict(part)
+        for lead, group in _GROUPS.items():
+            if (lead in part or lead in whole) and not whole.keys().isdisjoint(group):
+                apart.append({key: part.pop(key) for key in group if key in part})
         for key, value in part.items():
             if key == "allOf":
                 apart += value
@@ -80,7 +100,7 @@ def merge(parts: Iterable[Schema]) -> Schema:
                     apart.append({key: value})
                 else:
                     whole[key] = both
-    return {**whole, "allOf": apart} if apart else whole
+    return {**whole, "allOf": list(filter(None, apart))} if any(apart) else whole
 
 
 def _both(key: str, first: Any, second: Any) -> Any:
@@ -90,8 +110,9 @@ def _both(key: str, first: Any, second: Any) -> Any:
     if key == "properties":
         shared = first.keys() & second.keys()
         return first | second | {name: merge([first[name], second[name]]) for name in shared}
-    if key == "items" and isinstance(first, dict) and isinstance(second, dict):
-        return merge([first, second])
+    if key in ("items", "additionalProperties", "unevaluatedProperties"):
+        schemas = [each for each in (first, second) if isinstance(each, dict)]
+        return first is not False and second is not False and merge(schemas)
     if key == "enum":
         return [value for value in first if value in second] or None
     if key == "type":

@@ -97,7 +97,7 @@ def _common_type(types: list[DataType]) -> DataType | None:
 
 
 def _plain(container: Container, *, constructors: bool = False) -> Any:
-    if container.typename == "constant":
+    if container.typename == "constant" and not isinstance(container.fields, dict):
         return container.fields
     if isinstance(container.fields, list | tuple):
         return [_plain(item, constructors=constructors) for item in container.fields]

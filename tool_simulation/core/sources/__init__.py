@@ -54,9 +54,11 @@ def load_tools(
     return tools
 
 
-def is_server(source: str) -> bool:
-    """Whether a source names an MCP server, rather than a file."""
-    return bool(re.match(r"mcp:|https?://", source))
+def is_server(source: object) -> bool:
+    """Whether a source is an MCP server: its command, its URL or the SDK's object."""
+    if isinstance(source, str):
+        return bool(re.match(r"mcp:|https?://", source))
+    return any(base.__module__.startswith("mcp.server") for base in type(source).__mro__)
 
 
 def _project_file(path: Path) -> Path | None:
@@ -78,10 +80,12 @@ class _Project(msgspec.Struct):
 
 def _load_project(file: Path, only: Sequence[str], tags: Sequence[str], root: Any) -> Toolset:
     document = read_document(file)
+    if isinstance(document.data, dict):
+        document.data = {key.lower(): v for key, v in document.data.items() if v is not None}
     project = document.convert(_Project)
     source: Any = project.source
     if isinstance(source, str) and not is_server(source):
-        source = file.parent / source
+        source = file.parent / Path(source).expanduser()
         if _project_file(source):
             raise document.error(["source"], "name a definition, not a project.")
     root = root or (file.parent / project.root if project.root else None)
@@ -89,7 +93,7 @@ def _load_project(file: Path, only: Sequence[str], tags: Sequence[str], root: An
 
 
 def _candidates(source: Any, name: str, reading: Reading) -> Iterator[Candidate]:
-    if isinstance(source, str) and is_server(source):
+    if is_server(source):
         from tool_simulation.core.sources.mcp import list_tools
 
         listed = list_tools(source, reading.warnings.append)
@@ -117,6 +121,8 @@ def _candidates(source: Any, name: str, reading: Reading) -> Iterator[Candidate]
 
 
 def _is_data(source: Any) -> bool:
+    if isinstance(source, Mapping):
+        return not (source and all(map(callable, source.values())))
     parts = source if isinstance(source, list | tuple) else [source]
     return all(isinstance(part, Mapping) or hasattr(type(part), "model_dump") for part in parts)
 

@@ -9,6 +9,7 @@ from tool_simulation.core.record import to_json
 from tool_simulation.core.toolset import Tool, Toolset
 
 LARGE_TOKENS = 2000
+_COMPARED_LENGTHS = range(4, 60)  # in words; in fewer, one word is a real difference
 _FILLERS = frozenset({"a", "an", "the", "of", "for", "s", "all", "its", "given", "specified"})
 
 
@@ -27,17 +28,24 @@ def advice(tools: Toolset) -> Iterator[str]:
         yield f"Very large schemas, in tokens: {listed(large)}."
 
 
-def _look_alikes(tools: Toolset) -> list[list[str]]:
-    """Tools whose names, or whose descriptions, differ in little more than spelling."""
+def _look_alikes(tools: Toolset) -> list[tuple[str, ...]]:
+    """Tools that say the same, or that take the same and differ by a plural or an added word."""
     groups: dict[object, list[str]] = defaultdict(list)
+    gists = {tool.name: _gist(tool.description) for tool in tools}
     for tool in tools:
-        groups[re.sub(r"[\W_]|s$", "", tool.name.lower()), *_arguments(tool)].append(tool.name)
-        words = (word for word in re.findall(r"\w+", tool.description.lower()))
-        if gist := tuple(word for word in words if word not in _FILLERS):
-            groups[gist,].append(tool.name)
-    alike = dict.fromkeys(tuple(names) for names in groups.values() if len(names) > 1)
-    return [list(names) for names in alike]
+        takes = frozenset(tool.parameters.get("properties", ()))
+        groups[re.sub(r"[\W_]|s$", "", tool.name.lower()), takes].append(tool.name)
+        if gist := gists[tool.name]:
+            groups[gist].append(tool.name)
+            groups[gist, takes].append(tool.name)
+    for tool in tools:
+        gist, takes = gists[tool.name], frozenset(tool.parameters.get("properties", ()))
+        for index in range(len(gist)) if len(gist) in _COMPARED_LENGTHS else ():
+            groups.get((gist[:index] + gist[index + 1 :], takes), []).append(tool.name)
+    alike = (tuple(dict.fromkeys(names)) for names in groups.values())
+    return list(dict.fromkeys(names for names in alike if len(names) > 1))
 
 
-def _arguments(tool: Tool) -> list[str]:
-    return sorted(tool.parameters.get("required", ()))
+def _gist(description: str) -> tuple[str, ...]:
+    words = re.findall(r"\w+", description.lower())
+    return tuple(word.removesuffix("s") for word in words if word not in _FILLERS)

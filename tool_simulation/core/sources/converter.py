@@ -9,28 +9,28 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from pathlib import PurePath
-from typing import Any, Literal
+from typing import Literal
 
 from tool_simulation.core.documents import Document, Keys
 from tool_simulation.core.schemas import (
-    ANNOTATIONS,
     DEFS,
     HOLD_LIST,
     HOLD_MAP,
     HOLD_ONE,
+    SAME_VALUE,
     Schema,
+    map_subschemas,
     merge,
-    types_of,
 )
 from tool_simulation.core.sources.keywords import allowing_null, own_keywords, with_sound_default
 from tool_simulation.core.sources.reading import BrokenReference, Node, Reading
+from tool_simulation.core.sources.variants import tell_apart, without_null_variant
 
 MAX_INLINED_SCHEMAS = 1000
 MAX_INLINED_DEPTH = 24
 MAX_REPLY_DEFS = 50
 
 Standard = Literal["json-schema", "openapi-3.0", "openapi-3.1"]  # Swagger 2 counts as 3.0
-_SAME_VALUE = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"}
 _NESTING = HOLD_ONE | HOLD_LIST | HOLD_MAP
 
 
@@ -111,51 +111,62 @@ class Converter:
 
     def _schema(self, node: Node, unit: _Unit, around: tuple[_Unit, ...], level: int) -> Schema:
         """`around` holds the units being converted that describe this very same value."""
-        raw = node.value
-        warn = partial(self._reading.warn, node)
-        if not isinstance(raw, dict):
-            if raw is False:
-                return {"not": {}}
-            if isinstance(raw, list | int | float) and raw is not True:
-                warn("is not a schema, so any value is taken.")
-            raw = {"type": raw} if isinstance(raw, str) else {}
-        elif "$ref" in raw and self._standard == "openapi-3.0":
-            raw = {key: raw[key] for key in ("$ref", "description") if key in raw}
         unit.size += 1
         unit.height = max(unit.height, level)
-        schema = own_keywords(raw, warn)
-        if "title" in schema and not _says_more(schema["title"], node.keys):
-            del schema["title"]
-        if "type" in schema and True in (raw.get("nullable"), raw.get("x-nullable")):
-            widened = allowing_null(schema)
-            # OpenAPI takes null only where an enum lists it. Gemini's enums cannot.
-            is_openapi = self._standard != "json-schema"
-            schema = {**schema, "type": widened["type"]} if is_openapi else widened
+        schema = self._own(node)
         self._depth += 1
         for key in [key for key in schema if key in _NESTING]:
-            inner = around if key in _SAME_VALUE else ()
             held = (node / key).holding(schema[key])
+            inner = (unit, around if key in SAME_VALUE else (), level + 1)
             if key in HOLD_MAP:
-                schema[key] = {
-                    n: self._schema(held / n, unit, inner, level + 1) for n in held.value
-                }
+                schema[key] = {name: self._schema(held / name, *inner) for name in held.value}
             elif key in HOLD_LIST:
-                schema[key] = [self._schema(n, unit, inner, level + 1) for n in held.elements()]
-            elif held.value == {} or not isinstance(held.value, bool):
-                schema[key] = self._schema(held, unit, inner, level + 1)
+                schema[key] = [self._schema(each, *inner) for each in held.elements()]
+            elif not isinstance(held.value, bool):
+                schema[key] = self._schema(held, *inner)
         parts = schema.pop("allOf", [])
         if "$ref" in schema:
             target = self._reading.target(node.holding({"$ref": schema.pop("$ref")}))
             parts.insert(0, self._referred(target, unit, around, level))
         self._depth -= 1
-        if "discriminator" in raw:
-            _tell_apart(schema, node)
-        schema = self._tidied(_without_null_variant(merge([schema, *parts]) if parts else schema))
-        return with_sound_default(schema, warn) if "default" in schema else schema
+        tell_apart(schema, node)
+        schema = without_null_variant(merge([schema, *parts]) if parts else schema)
+        if "properties" in schema:
+            is_whole = SAME_VALUE.isdisjoint(node.keys[-2:])
+            schema = self._one_way(schema, self._hidden if parts and is_whole else set())
+            if is_whole and "type" not in schema:
+                schema = {"type": "object", **schema}
+        if "default" in schema:
+            return with_sound_default(schema, partial(self._reading.warn, node))
+        return schema
+
+    def _own(self, node: Node) -> Schema:
+        raw = node.value
+        if raw is False:
+            return {"not": {}}
+        if not isinstance(raw, dict):
+            if isinstance(raw, list | int | float) and raw is not True:
+                self._reading.warn(node, "is not a schema, so any value is taken.")
+            raw = {"type": raw} if isinstance(raw, str) else {}
+        elif "$ref" in raw and self._standard == "openapi-3.0":
+            raw = {key: raw[key] for key in ("$ref", "description") if key in raw}
+        schema = own_keywords(raw, partial(self._reading.warn, node))
+        names_a_record = self._replies and "properties" in schema
+        if "title" in schema and not (names_a_record or _says_more(schema["title"], node.keys)):
+            del schema["title"]
+        if raw.get("nullable") is True or raw.get("x-nullable") is True:
+            # OpenAPI takes null only beside a type, and where an enum lists it. Gemini's cannot.
+            is_gemini_s = self._standard == "json-schema"
+            if "type" in schema:
+                widened = allowing_null(schema)
+                return widened if is_gemini_s else {**schema, "type": widened["type"]}
+            if is_gemini_s and "anyOf" in schema:
+                schema["anyOf"] = [*schema["anyOf"], {"type": "null"}]
+        return schema
 
     def _referred(self, node: Node, into: _Unit, around: tuple[_Unit, ...], level: int) -> Schema:
         unit = self._units.get(node.identity) or self._new_unit(node)
-        if around and (base := self._as_parent(node, around[-1])):
+        if around and around.count(unit) < 2 and (base := self._as_parent(node, around[-1])):
             return self._schema(base, into, (*around, unit), level)
         if unit in around:
             return {}
@@ -195,77 +206,40 @@ class Converter:
         unit = self._units[node.identity] = self._named[name] = _Unit(node, name)
         return unit
 
-    def _tidied(self, schema: Schema) -> Schema:
+    def _one_way(self, schema: Schema, hidden_before: set[str]) -> Schema:
         """Leaves out the fields that do not travel in this direction."""
-        if self._standard == "json-schema" or not ("properties" in schema or "required" in schema):
+        if self._standard == "json-schema":
             return schema
         mark = "writeOnly" if self._replies else "readOnly"
-        fields = schema.get("properties", {})
-        if hidden := {name for name, held in fields.items() if held.get(mark)}:
-            self._hidden |= hidden
-            fields = {name: held for name, held in fields.items() if name not in hidden}
-            schema = {**schema, "properties": fields}
-        if self._hidden.intersection(schema.get("required", ())) and "properties" in schema:
-            required = [
-                name for name in schema["required"] if name in fields or name not in self._hidden
+        hidden = {name for name, held in schema["properties"].items() if held.get(mark)}
+        self._hidden |= hidden
+        fields = {name: held for name, held in schema["properties"].items() if name not in hidden}
+        schema = {**schema, "properties": fields}
+        if "required" in schema:
+            # One part of an allOf may require a field that another part has already left out.
+            schema["required"] = [
+                name
+                for name in schema["required"]
+                if name in fields or not (name in hidden or name in hidden_before)
             ]
-            schema = {**schema, "required": required}
         return schema
 
 
 def _says_more(title: str, keys: Keys) -> bool:
     """Generators give each schema a title that only repeats its name."""
-    name = str(keys[-1]) if keys else ""
-    return (
-        " " in title and re.sub(r"[\W_]", "", title).lower() != re.sub(r"[\W_]", "", name).lower()
+    title_letters, name_letters = (
+        re.sub(r"[\W_]", "", str(each)).lower() for each in (title, keys[-1:])
     )
+    return " " in title and title_letters != name_letters
 
 
-def _tell_apart(schema: Schema, node: Node) -> None:
-    """Variants often differ only by their discriminator, which plain JSON Schema does not see."""
-    name = (node / "discriminator").text("propertyName")
-    mapping = (node / "discriminator" / "mapping").fields
-    for key in ("oneOf", "anyOf"):
-        for index, variant in enumerate((node / key).elements() if name else ()):
-            converted, reference = schema[key][index], variant.text("$ref")
-            tag = converted.get("properties", {}).get(name, {})
-            if reference and "const" not in tag and len(tag.get("enum", ())) != 1:
-                own = reference.rpartition("/")[2]
-                values = [value for value, to in mapping.items() if to in (reference, own)] or [own]
-                if set(values) <= set(map(str, tag.get("enum", values))):
-                    pin = {"properties": {name: {"enum": values}}, "required": [name]}
-                    schema[key][index] = merge([converted, pin])
+def _references(schema: Schema) -> list[str]:
+    names: set[str] = set()
 
+    def visit(part: Schema, _: Keys) -> None:
+        if "$ref" in part:
+            names.add(part["$ref"].removeprefix(DEFS))
+        map_subschemas(part, visit)
 
-def _without_null_variant(schema: Schema) -> Schema:
-    """Shortens "X or null" to X with one more type."""
-    for key in ("anyOf", "oneOf"):
-        if len(variants := schema.get(key, ())) in (1, 2):
-            rest = {name: value for name, value in schema.items() if name != key}
-            if len(variants) == 1:
-                return merge([rest, variants[0]])
-            plain = [each for each in variants if types_of(each) != ["null"]]
-            if (
-                len(plain) == 1
-                and "type" in plain[0]
-                and {"$ref", *_SAME_VALUE}.isdisjoint(plain[0])
-            ):
-                if rest.keys() <= ANNOTATIONS:
-                    return merge([rest, allowing_null(plain[0])])
-    return schema
-
-
-def _references(schema: Any) -> list[str]:
-    names: list[str] = []
-    waiting, seen = [schema], set()
-    for each in waiting:
-        if isinstance(each, dict) and id(each) not in seen:
-            seen.add(id(each))
-            if "$ref" in each:
-                names.append(each["$ref"].removeprefix(DEFS))
-            for key in _NESTING.intersection(each):
-                held = each[key]
-                waiting += (
-                    held.values() if key in HOLD_MAP else held if key in HOLD_LIST else [held]
-                )
+    visit(schema, ())
     return sorted(names)

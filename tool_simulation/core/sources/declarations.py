@@ -1,6 +1,7 @@
 """Function declarations in the shapes of OpenAI, Anthropic, Gemini, MCP and BFCL."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any
 
 from tool_simulation.core.schemas import Schema, types_of
@@ -15,6 +16,7 @@ _PARAMETERS = (
     *("parameters", "input_schema", "inputSchema"),
     *("parametersJsonSchema", "parameters_json_schema"),
 )
+_MISTAKEN_FOR_PARAMETERS = (*_PARAMETERS, "arguments", "args", "params", "properties", "inputs")
 _RETURNS = (
     *("response", "output_schema", "outputSchema", "returns"),
     *("responseJsonSchema", "response_json_schema"),
@@ -41,7 +43,7 @@ def declared_tools(node: Node, reading: Reading) -> Iterator[Candidate]:
         )
 
 
-def as_parameters(schema: Schema) -> Schema:
+def _as_parameters(schema: Schema) -> Schema:
     """An object's schema as a tool's parameters: always with `properties`, and without notes."""
     fields = schema.get("properties", {})
     undeclared: Schema = {name: {} for name in schema.get("required", ()) if name not in fields}
@@ -55,7 +57,7 @@ def _first(node: Node, keys: tuple[str, ...]) -> Node | None:
 
 
 def _is_built_in(node: Node) -> bool:
-    if _first(node, _PARAMETERS) or not node.keys:
+    if _first(node, (*_PARAMETERS, "description")) or not node.keys:
         return False
     is_gemini_s = len(node.fields) == 1 and isinstance(next(iter(node.fields.values())), dict)
     return is_gemini_s or node.text("type") not in ("", "function", "custom")
@@ -77,9 +79,14 @@ def _tool(name: str, tags: tuple[str, ...], node: Node, reading: Reading) -> Too
 def _parameters(tool: Node, reading: Reading) -> Schema:
     node = _first(tool, _PARAMETERS)
     if node is None:
-        if unread := [key for key in ("arguments", "args", "params") if tool.fields.get(key)]:
-            raise (tool / unread[0]).error("a tool's arguments belong under `parameters`.")
-        return as_parameters({})
+        for key, value in tool.fields.items():
+            if (
+                value
+                and key not in _RETURNS
+                and get_close_matches(key.lower()[:40], _MISTAKEN_FOR_PARAMETERS, cutoff=0.8)
+            ):
+                raise (tool / key).error("a tool's arguments belong under `parameters`.")
+        return _as_parameters({})
     raw: Any = node.value
     if isinstance(raw, list) and all(each.text("name") for each in node.elements()):
         raw = {"properties": {each.text("name"): each.value for each in node.elements()}}
@@ -92,7 +99,7 @@ def _parameters(tool: Node, reading: Reading) -> Schema:
     schema = _convert(node.holding(raw), reading, replies=False)
     if "object" not in (types_of(schema) or ["object"]):
         raise node.error(f"expected the JSON Schema of an object, not of {schema['type']}.")
-    return as_parameters(schema)
+    return _as_parameters(schema)
 
 
 def _convert(node: Node, reading: Reading, *, replies: bool) -> Schema:

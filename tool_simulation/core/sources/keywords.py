@@ -6,6 +6,7 @@ What is a little wrong is mended where its meaning is clear, and otherwise dropp
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
@@ -42,13 +43,20 @@ _SHAPES: dict[str, Any] = {
     **dict.fromkeys(("uniqueItems", "deprecated", "readOnly", "writeOnly"), bool),
     **dict.fromkeys(("type", "const", "default", *_COUNTS, *_BOUNDS), object),
 }
-# Gemini's SDK writes any_of, min_items and ref.
+# Gemini's SDK writes any_of and min_items.
 _SPELLINGS = {re.sub("([A-Z])", r"_\1", key).lower(): key for key in _SHAPES} | {
-    "ref": "$ref",
     "$dynamicRef": "$ref",
     "$recursiveRef": "$ref",
 }
-_OLD_HABITS = {"example", "dependencies", "exclusiveMinimum", "exclusiveMaximum", "items"}
+_OF_OBJECTS = {
+    "properties",
+    "additionalProperties",
+    "required",
+    "$ref",
+    "$schema",
+    "ref",
+} | HOLD_LIST
+_OLD_HABITS = {"ref", "example", "dependencies", "exclusiveMinimum", "exclusiveMaximum", "items"}
 _PATTERN_MENDS = (
     (r"(\\[wdsWDS])-(?!\])", r"\1\\-"),  # [\w-.]
     (r"\\Z", "$"),
@@ -59,10 +67,7 @@ _PATTERN_MENDS = (
 
 def is_schema(fields: dict[str, Any]) -> bool:
     """Whether a mapping is a schema, rather than names with their schemas."""
-    return any(
-        not isinstance(value, dict) or key in ("properties", "additionalProperties", "$defs")
-        for key, value in fields.items()
-    )
+    return not isinstance(fields.get("type", {}), dict) or not _OF_OBJECTS.isdisjoint(fields)
 
 
 def own_keywords(raw: dict[str, Any], warn: Warn) -> Schema:
@@ -72,14 +77,18 @@ def own_keywords(raw: dict[str, Any], warn: Warn) -> Schema:
     schema: Schema = {}
     for key, value in raw.items():
         key = _SPELLINGS.get(key, key)
-        if key not in _SHAPES or (value is None and key not in ("const", "default")):
+        if key not in _SHAPES:
+            if meant := _misspelt(key):
+                warn(f"left out {key}. Did you mean {meant}?")
+            continue
+        if value is None and key not in ("const", "default"):
             continue
         if key == "required" and isinstance(value, bool):
             continue  # it speaks to the parent
         kept = _well_formed(key, value) if isinstance(value, _SHAPES[key]) else None
         if kept is None and value is not None:
             warn(f"left out {key}: {str(value)[:60]!r} is not a value that it can have.")
-        elif kept not in ("", []) or key in ("const", "default"):
+        elif kept not in ("", []) or key in ("const", "default", "required"):
             schema[key] = kept
     flagged = [
         name
@@ -88,16 +97,24 @@ def own_keywords(raw: dict[str, Any], warn: Warn) -> Schema:
     ]
     if flagged:
         schema["required"] = list(dict.fromkeys(schema.get("required", []) + flagged))
-    if "type" not in raw and "properties" in schema:
-        schema = {"type": "object", **schema}
+    if "examples" in schema:
+        schema["examples"] = [as_declared(example, schema) for example in schema["examples"]]
     if "enum" in schema:
         _mend_enum(schema)
     return schema
 
 
+@lru_cache(maxsize=4096)
+def _misspelt(key: str) -> str:
+    is_known = key in _OLD_HABITS or key.startswith("x-")
+    return "" if is_known else "".join(get_close_matches(key[:40], _SHAPES, n=1, cutoff=0.85))
+
+
 def _modernised(raw: dict[str, Any]) -> dict[str, Any]:
-    """Rewrites what drafts 4 to 7 and OpenAPI 3.0 say in another way."""
+    """Rewrites what drafts 4 to 7, OpenAPI 3.0 and Gemini say in another way."""
     raw = dict(raw)
+    if str(raw.get("ref")).startswith("#/"):
+        raw["$ref"] = raw["ref"]
     if raw.get("example") is not None and not isinstance(raw.get("examples"), list):
         raw["examples"] = [raw["example"]]
     for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
@@ -172,17 +189,17 @@ def _mend_enum(schema: Schema) -> None:
         items = schema.get("items")
         schema["items"] = {"enum": schema.pop("enum"), **(items if isinstance(items, dict) else {})}
     else:
-        schema["enum"] = [_as_declared(option, schema) for option in options]
+        schema["enum"] = [as_declared(option, schema) for option in options]
 
 
-def _as_declared(value: Any, schema: Schema) -> Any:
+def as_declared(value: Any, schema: Schema) -> Any:
     """Reads "10" as 10 for an integer, and 10 as "10" for a string."""
     types = [name for name in types_of(schema) if name != "null"]
     if types == ["string"] and isinstance(value, int | float):
         return msgspec.json.encode(value).decode()
     if types and "string" not in types and isinstance(value, str):
         with suppress(msgspec.MsgspecError):
-            return msgspec.json.decode(value.lower() if types == ["boolean"] else value)
+            return msgspec.json.decode(value.lower(), type=bool | int | float)
     return value
 
 
@@ -193,7 +210,7 @@ def with_sound_default(schema: Schema, warn: Warn) -> Schema:
         fits = compile_schema(schema).is_valid
     except ValueError:
         return schema  # it holds references, which are not known here
-    for candidate in (default, _as_declared(default, schema), [default]):
+    for candidate in (default, as_declared(default, schema), [default]):
         if default is not None and fits(candidate):
             return {**schema, "default": candidate}
     if default not in (None, ""):

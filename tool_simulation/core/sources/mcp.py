@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shlex
 import tempfile
 from collections.abc import Callable
@@ -15,19 +16,14 @@ TOKEN_VARIABLE = "TOOLSIM_MCP_TOKEN"
 MAX_SECONDS = 120
 
 
-def list_tools(source: str, warn: Callable[[str], None]) -> list[dict[str, Any]]:
-    """`source` is `mcp:COMMAND` or a URL."""
-    address = source.removeprefix("mcp:").strip()
-    if (
-        "://" in address
-        and address.lower().endswith((".json", ".yaml", ".yml"))
-        and " " not in address
-    ):
-        raise InputError(f"{address}: a definition is never fetched. Save it, and name the file.")
+def list_tools(source: Any, warn: Callable[[str], None]) -> list[dict[str, Any]]:
+    """`source` is `mcp:COMMAND`, a URL or a server object."""
+    if isinstance(source, str) and re.fullmatch(r"http\S+\.(json|ya?ml)", source, re.IGNORECASE):
+        raise InputError(f"{source}: a definition is never fetched. Save it, and name the file.")
     mcp = import_extra("mcp", "mcp")
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         try:
-            return wait(asyncio.wait_for(_pages(_client(mcp, address, log), warn), MAX_SECONDS))
+            return wait(asyncio.wait_for(_pages(_client(mcp, source, log), warn), MAX_SECONDS))
         except Exception as error:
             log.seek(0)
             said = log.read().strip().rpartition("\n")[2][:300]
@@ -35,7 +31,10 @@ def list_tools(source: str, warn: Callable[[str], None]) -> list[dict[str, Any]]
             raise InputError(f"The MCP server's tools could not be listed: {cause}") from error
 
 
-def _client(mcp: Any, address: str, log: TextIO) -> Any:
+def _client(mcp: Any, source: Any, log: TextIO) -> Any:
+    if not isinstance(source, str):
+        return mcp.Client(source)
+    address = source.removeprefix("mcp:").strip()
     if address.startswith(("http://", "https://")):
         token = os.environ.get(TOKEN_VARIABLE)
         auth = import_extra("mcp.client.oauth", "mcp").BearerAuth(token) if token else None

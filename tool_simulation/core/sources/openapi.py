@@ -1,26 +1,27 @@
 """OpenAPI 3 and Swagger 2: one tool for each operation."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from tool_simulation.core.schemas import ANNOTATIONS, Schema, types_of
+import msgspec
+
+from tool_simulation.core.documents import check_nesting
+from tool_simulation.core.schemas import Schema
+from tool_simulation.core.sources.arguments import LOCATIONS, Arguments, unused_name
 from tool_simulation.core.sources.converter import Converter, Standard
-from tool_simulation.core.sources.declarations import as_parameters
+from tool_simulation.core.sources.keywords import as_declared
 from tool_simulation.core.sources.reading import BrokenReference, Node, Reading
 from tool_simulation.core.sources.selection import Candidate
-from tool_simulation.core.toolset import Place, Route, Tool
+from tool_simulation.core.toolset import Route, Tool
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
-# Of arguments that share a name, the one whose location comes first keeps it.
-_LOCATIONS = ("path", "query", "header", "cookie", "field", "body")
 _SET_BY_THE_CLIENT = ("accept", "content-type", "authorization")
 _JSON = "application/json"
 _FORM = "application/x-www-form-urlencoded"
 _MULTIPART = "multipart/form-data"
-# What an object body may say and still be spread over a tool's arguments.
-_SPREADABLE = ANNOTATIONS | {"type", "properties", "required", "additionalProperties"}
 
 
 def is_openapi(node: Node) -> bool:
@@ -46,7 +47,7 @@ class OpenApi:
         for path, item, method, operation in operations:
             name = operation.text("operationId")
             if not name or name in named:
-                made = _unused(_name_from(method, path), named, reserved)
+                made = unused_name(_name_from(method, path), named, reserved)
                 if name:
                     taken = f"the name {name!r} is already taken by {named[name]}"
                     self._reading.warn(operation, f"{taken}, so this tool is {made!r}.")
@@ -73,7 +74,7 @@ class OpenApi:
     def _tool(
         self, name: str, tags: tuple[str, ...], route: Route, item: Node, operation: Node
     ) -> Tool:
-        request = _Request()
+        request = Arguments()
         parameters = self._parameters(item) | self._parameters(operation)
         for (location, key), parameter in parameters.items():
             if location != "body":
@@ -84,7 +85,7 @@ class OpenApi:
                 self._reading.warn(operation, f"{{{key}}} is not declared, so it takes a string.")
                 request.add("path", key, {"type": "string"}, True)
         body_type = self._add_body(request, operation, parameters)
-        schema, places = request.arguments()
+        schema, places = request.named()
         status, returns, errors = self._responses(operation)
         return Tool(
             name,
@@ -102,7 +103,7 @@ class OpenApi:
             location = {"formdata": "field", "querystring": "query"}.get(location, location)
             if location == "body":
                 found[location, ""] = parameter
-            elif not name or location not in _LOCATIONS:
+            elif not name or location not in LOCATIONS:
                 self._reading.warn(parameter, "left out: a parameter needs a `name` and an `in`.")
             elif location != "header" or name.lower() not in _SET_BY_THE_CLIENT:
                 found[location, name] = parameter
@@ -119,13 +120,13 @@ class OpenApi:
             schema = self._requests.convert(parameter.holding(own))
         notes = {
             "description": parameter.text("description"),
-            "examples": self._examples(holder),
+            "examples": [as_declared(example, schema) for example in self._examples(holder)],
             "deprecated": parameter.fields.get("deprecated") is True,
         }
         return schema | {key: note for key, note in notes.items() if note}
 
     def _add_body(
-        self, request: "_Request", operation: Node, parameters: dict[tuple[str, str], Node]
+        self, request: Arguments, operation: Node, parameters: dict[tuple[str, str], Node]
     ) -> str:
         """Returns the body's media type."""
         consumed = (operation if "consumes" in operation.fields else self._root) / "consumes"
@@ -143,13 +144,14 @@ class OpenApi:
             schema = self._requests.opened(self._requests.convert(media / "schema"))
             if not schema and _preference(media_type) > _preference(_MULTIPART):
                 schema = {"type": "string"}
-            request.add_body(schema, body.text("description"), _is_required(body))
+            warn = partial(self._reading.warn, body)
+            request.add_body(schema, body.text("description"), _is_required(body), warn)
         return _JSON if media_type == "*/*" else media_type
 
     def _responses(self, operation: Node) -> tuple[int, Schema | None, dict[str, Schema]]:
         responses = operation / "responses"
         codes = [code for code in responses.fields if not code.startswith("x-")]
-        successes = sorted(code for code in codes if code.startswith("2"))
+        successes = sorted(code for code in codes if code.startswith(("2", "3")))
         success = next(iter(successes), "default" if "default" in codes else "")
         returns = self._reply(responses / success) if success else None
         errors = {
@@ -163,7 +165,7 @@ class OpenApi:
         try:
             response = self._reading.follow(response)
             media = _best_media(response)[1] if "content" in response.fields else response
-            examples = self._examples(media)
+            examples = [_decoded(example) for example in self._examples(media)]
             if "schema" in media.fields:
                 schema = self._replies.opened(self._replies.convert(media / "schema"))
             elif examples:
@@ -190,71 +192,8 @@ class OpenApi:
         return [example for example in found if example is not None]
 
 
-class _Request:
-    """Gathers what a request may carry, and names each part as an argument."""
-
-    def __init__(self) -> None:
-        self._schemas: dict[Place, Schema] = {}
-        self._required: list[Place] = []
-        self._required_in_a_body: list[Place] = []
-        self._others: Schema = {}
-
-    def add(self, location: Any, name: str, schema: Schema, is_required: bool) -> None:
-        self._schemas[Place(location, name)] = schema
-        if is_required:
-            self._required.append(Place(location, name))
-
-    def add_body(self, schema: Schema, description: str, is_required: bool) -> None:
-        is_object = "object" in types_of(schema) and "properties" in schema
-        is_free_form = (
-            not schema.get("properties") and schema.get("additionalProperties") is not False
-        )
-        if not is_object or is_free_form or not schema.keys() <= _SPREADABLE:
-            described = schema | {"description": description} if description else schema
-            self.add("body", "body", described, is_required)
-            return
-        required = schema.get("required", ())
-        for name, field in as_parameters(schema)["properties"].items():
-            self.add("field", name, field, is_required and name in required)
-        if not is_required:
-            self._required_in_a_body = [Place("field", name) for name in required]
-        if schema.get("additionalProperties", False) is not False:
-            self._others = {"additionalProperties": schema["additionalProperties"]}
-
-    def arguments(self) -> tuple[Schema, dict[str, Place]]:
-        places: dict[str, Place] = {}
-        spoken_for = {place.name for place in self._schemas}
-        for place in sorted(self._schemas, key=lambda place: _LOCATIONS.index(place.location)):
-            name = place.name
-            if name in places:
-                suffix = "body" if place.location == "field" else place.location
-                name = _unused(f"{name}_{suffix}", places, spoken_for)
-            places[name] = place
-        names = {place: name for name, place in places.items()}
-        schema: Schema = {
-            "type": "object",
-            "properties": {name: self._schemas[place] for name, place in places.items()},
-            "required": [names[place] for place in self._required],
-            **self._others,
-        }
-        if together := [names[place] for place in self._required_in_a_body]:
-            # A body that may be left out must be whole once any of its fields is given.
-            fields = (name for name, place in places.items() if place.location == "field")
-            needs = {name: [other for other in together if other != name] for name in fields}
-            schema["dependentRequired"] = {name: others for name, others in needs.items() if others}
-        return schema, places
-
-
 def _is_required(node: Node) -> bool:
     return node.text("required").lower() == "true"
-
-
-def _unused(name: str, taken: Container[str], reserved: Container[str]) -> str:
-    free, number = name, 1
-    while free in taken or free in reserved:
-        number += 1
-        free = f"{name}_{number}"
-    return free
 
 
 def _name_from(method: str, path: str) -> str:
@@ -283,6 +222,15 @@ def _best_media(holder: Node) -> tuple[str, Node]:
     content = holder / "content"
     media_type = min(content.fields, key=_preference, default="")
     return media_type, content / media_type
+
+
+def _decoded(example: Any) -> Any:
+    """An example of a JSON reply is often written as a string."""
+    with suppress(ValueError, RecursionError, TypeError):
+        decoded = msgspec.json.decode(example)
+        check_nesting(decoded, "")
+        return decoded if isinstance(decoded, dict | list) else example
+    return example
 
 
 def _schema_like(example: Any) -> Schema:

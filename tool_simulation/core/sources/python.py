@@ -1,7 +1,6 @@
 """Python functions as tools, from their type hints and docstrings."""
 
 import inspect
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -29,7 +28,8 @@ def python_tools(source: Any, origin: str, reading: Reading) -> Iterator[Candida
     """One function, or the public functions of a module, a class or an object."""
     functions = _functions(source)
     if not functions:
-        raise InputError(f"{origin}: this {type(source).__name__} has no public functions.")
+        mend = " Name a class or a list in it, as FILE.py:NAME." * isinstance(source, ModuleType)
+        raise InputError(f"{origin}: this {type(source).__name__} has no public functions.{mend}")
     for name, function in functions.items():
         node = Node(None, Document(origin, None), (name,))
         yield Candidate(name, (), node, partial(_tool, name, function, node, reading))
@@ -40,13 +40,13 @@ def typed_arguments(function: Function, arguments: Mapping[str, Any]) -> dict[st
     typed = dict(arguments)
     for name, parameter in inspect.signature(function).parameters.items():
         hint = _hint(function, parameter.annotation)
-        if name in typed and not isinstance(hint, str):
+        if name in typed and not isinstance(hint, str) and hint not in (Any, str, bool):
             try:
                 typed[name] = TypeAdapter(hint).validate_python(typed[name])
             except PydanticUserError:
                 with suppress(TypeError):
                     typed[name] = msgspec.convert(typed[name], hint)
-        elif isinstance(parameter.default, FieldInfo):
+        elif name not in typed and isinstance(parameter.default, FieldInfo):
             typed[name] = parameter.default.get_default(call_default_factory=True)
     return typed
 
@@ -57,6 +57,8 @@ def _functions(source: Any) -> dict[str, Function]:
             k for k, v in vars(source).items() if getattr(v, "__module__", "") == source.__name__
         )
         members = {name: getattr(source, name) for name in getattr(source, "__all__", own)}
+    elif isinstance(source, Mapping):
+        return dict(source)
     elif inspect.isroutine(source) or isinstance(source, partial):
         return {_unwrapped(source).__name__: source}
     else:
@@ -103,8 +105,8 @@ def _tool(name: str, function: Function, node: Node, reading: Reading) -> Tool:
         replies = Converter(reading, "json-schema", replies=True)
         schema = _schema(hint, node / "return", reading)
         returns = replies.finish(replies.opened(replies.convert(_placed(schema, node / "return"))))
-    description = "\n\n".join(filter(None, (docstring.description or "").split("\n\n")))
-    return Tool(name, description.strip(), converter.finish(parameters), returns or None)
+    description = (docstring.description or "").strip()
+    return Tool(name, description, converter.finish(parameters), returns or None)
 
 
 def _parameter(
@@ -132,8 +134,7 @@ def _hint(function: Function, annotation: Any) -> Any:
     """The type that an annotation means; its text if that names something unknown."""
     if annotation is inspect.Signature.empty:
         return Any
-    inner = _unwrapped(function)
-    scope = getattr(inner, "__globals__", None) or vars(sys.modules["builtins"])
+    scope = getattr(_unwrapped(function), "__globals__", {})
     holder = SimpleNamespace(__annotations__={"hint": annotation})
     try:
         return get_type_hints(holder, scope, include_extras=True)["hint"]

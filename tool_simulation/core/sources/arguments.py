@@ -1,0 +1,96 @@
+"""An HTTP request's parameters and body as one tool's arguments."""
+
+from collections.abc import Callable, Container
+from typing import Any
+
+from tool_simulation.core.schemas import SAME_VALUE, Schema, facets, renamed, types_of
+from tool_simulation.core.toolset import Place
+
+# Of arguments that share a name, the one whose location comes first keeps it.
+LOCATIONS = ("path", "query", "header", "cookie", "field", "body")
+_ABOUT_OTHER_FIELDS = ("additionalProperties", "unevaluatedProperties", "patternProperties")
+# These would count a request's parameters in with its body's fields.
+_ABOUT_ALL_FIELDS = ("minProperties", "maxProperties", "propertyNames")
+
+
+class Arguments:
+    def __init__(self) -> None:
+        self._schemas: dict[Place, Schema] = {}
+        self._required: list[Place] = []
+        self._rules: Schema = {}  # over the body's fields, by their own names
+
+    def add(self, location: Any, name: str, schema: Schema, is_required: bool) -> None:
+        self._schemas[Place(location, name)] = schema
+        if is_required:
+            self._required.append(Place(location, name))
+
+    def add_body(
+        self, body: Schema, description: str, is_required: bool, warn: Callable[[str], None]
+    ) -> None:
+        """An object's fields become arguments. Any other body is the one argument `body`."""
+        if not _has_plain_fields(body):
+            described = body | {"description": description} if description else body
+            self.add("body", "body", described, is_required)
+            return
+        required, fields = body.get("required", []), _fields(body)
+        for name, field in fields.items():
+            self.add("field", name, field, is_required and name in required)
+        rules = {key: v for key, v in body.items() if key in SAME_VALUE | {"dependentRequired"}}
+        # A body that may be left out must be whole once any of its fields is given.
+        if rules and not is_required:
+            rules = {"if": {"anyOf": [{"required": [name]} for name in fields]}, "then": rules}
+        if required and not is_required:
+            needs = {name: [other for other in required if other != name] for name in fields}
+            if any(needs.values()):
+                rules["dependentRequired"] = {name: them for name, them in needs.items() if them}
+        self._rules = rules | {key: body[key] for key in _ABOUT_OTHER_FIELDS if key in body}
+        if lost := [key for key in _ABOUT_ALL_FIELDS if key in body]:
+            warn(f"left out {', '.join(lost)}: the body's fields are arguments among others.")
+
+    def named(self) -> tuple[Schema, dict[str, Place]]:
+        """The tool's parameters, and where each argument travels."""
+        places: dict[str, Place] = {}
+        spoken_for = {place.name for place in self._schemas}
+        for place in sorted(self._schemas, key=lambda place: LOCATIONS.index(place.location)):
+            name = place.name
+            if name in places:
+                suffix = "body" if place.location == "field" else place.location
+                name = unused_name(f"{name}_{suffix}", places, spoken_for)
+            places[name] = place
+        names = {place: name for name, place in places.items()}
+        fields = {place.name: name for name, place in places.items() if place.location == "field"}
+        parameters = {
+            "type": "object",
+            "properties": {name: self._schemas[place] for name, place in places.items()},
+            "required": [names[place] for place in self._required],
+            **renamed(self._rules, fields),
+        }
+        return parameters, places
+
+
+def unused_name(name: str, taken: Container[str], reserved: Container[str]) -> str:
+    free, number = name, 1
+    while free in taken or free in reserved:
+        number += 1
+        free = f"{name}_{number}"
+    return free
+
+
+def _has_plain_fields(body: Schema) -> bool:
+    if "object" not in (types_of(body) or ["object"]):
+        return False
+    _, *variants = facets(body)
+    if any(key in each for each in variants for key in ("$ref", *_ABOUT_OTHER_FIELDS)):
+        return False
+    return bool(body.get("properties")) or body.get("additionalProperties") is False
+
+
+def _fields(body: Schema) -> dict[str, Schema]:
+    """Also those that only a variant has. The variant goes on saying when it applies."""
+    own: dict[str, Schema] = body.get("properties", {})
+    others: dict[str, Schema] = {}
+    for part in facets(body):
+        for name, field in part.get("properties", {}).items():
+            others[name] = field if others.get(name, field) == field else {}
+    undeclared = (name for part in facets(body) for name in part.get("required", ()))
+    return own | others | {name: {} for name in undeclared if name not in others} | own
