@@ -1,7 +1,8 @@
 """`toolsim generate`"""
 
+import textwrap
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
@@ -19,6 +20,7 @@ from tool_simulation.cli.report import (
 if TYPE_CHECKING:
     from tool_simulation.pipelines.run import Run
 
+_WIDTH = 100
 _EPISODES_READ = 300  # to find a sample and each reason's example
 
 
@@ -114,6 +116,8 @@ def _show(run: "Run") -> None:
         say(f"  rejected {count:>5,}  {kind:<20} {one_line(examples.get(kind, ''))}".rstrip())
     if summary["stopped"] == "attempts":
         say(f"Short of {summary['wanted']:,}: the attempts ran out. {summary.get('shortfall', '')}")
+    if "coverage" in summary and summary["kept"]:
+        _show_plan(summary)
     show_spending(run)
 
     if tapes := [episode for episode in first if episode.kept]:
@@ -124,3 +128,22 @@ def _show(run: "Run") -> None:
         show_next(("view", run.path), export)
     else:
         show_next(("view", run.path))
+
+
+def _show_plan(summary: dict[str, Any]) -> None:
+    coverage, kept = summary["coverage"], summary["kept"]
+    parts = ("tools", "optional_arguments", "enum_values")
+    shares = [
+        f"{coverage[p]:.0%} of {p.replace('_', ' ')}" for p in parts if coverage[p] is not None
+    ]
+    lines = {
+        "Covers": ", ".join(shares),
+        "Not called": one_line(", ".join(coverage["uncovered"])),
+        "Mix": ", ".join(f"{kind} {count / kept:.0%}" for kind, count in summary["mix"].items()),
+        "No such task here": ", ".join(summary.get("impossible_kinds", ())),
+        "Variety": f"{summary['variety']['vocabulary']:,} different words in users' turns; "
+        f"{summary['several_calls']:.0%} of tapes have several calls",
+    }
+    for title, text in lines.items():
+        if text:
+            say(textwrap.fill(f"{title}: {text}.", _WIDTH, subsequent_indent="  "))

@@ -23,7 +23,7 @@ def generate(
 
 
 def generation_job(settings: Settings) -> type[Job]:
-    if settings.queries is None:
+    if settings.queries is None or settings.wording == "full":  # then queries only set the style
         from tool_simulation.pipelines.planned import PlannedJob
 
         return PlannedJob
