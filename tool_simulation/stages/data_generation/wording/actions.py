@@ -19,6 +19,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
 
 _NAMESPACE = re.compile(r"^(?:[A-Za-z]+_\d+_|.*[.:/]|.*__)(?=[A-Za-z]{3})")
 _PREAMBLE = re.compile(r"(?s).*[Dd]escription: |\[\w+\] |(?:This \w+|Use this \w+ to) (?:will )?")
+_BRAND = re.compile(r"\b[A-Z][a-z]+[A-Z]\w+ ")
 _MARKUP = re.compile(r"\]\([^)]*\)|\([^)]*\)|[\[`*]")
 _SENSES_BY_METHOD = {"GET": "get", "DELETE": "delete", "PUT": "update", "PATCH": "update"}
 
@@ -46,7 +47,6 @@ class Vocabulary:
         self._claims = Counter(
             claim for found in self._readings.values() for claim in set(map(_claim, found))
         )
-        self._heads = {head(action.thing) for action in everything}
         self.verbs = {action.verb for action in everything}
 
     def action(self, tool: Tool, command: str = "") -> Action:
@@ -59,9 +59,9 @@ class Vocabulary:
         sense = _sense(named)
         described = [other for other in described if self._agrees(other, named)]
         things = [named.thing, *(other.thing for other in described)]
-        if head(named.thing) in table("nouns")["vague"] and described:
+        if _is_vague(named.thing) and described:
             del things[0]
-        things += [word for thing in things for word in self._other_nouns(thing)]
+        things += [word for thing in things for word in self._other_nouns(named, thing)]
         verbs = [named.verb] + [
             verb
             for verb in table("verbs")["synonyms"].get(named.verb, ())
@@ -79,14 +79,14 @@ class Vocabulary:
             return False
         if head(described.thing) == head(named.thing):
             return is_plural(described.thing) == is_plural(named.thing)
-        loose = head(named.thing) in table("nouns")["vague"] or _sense(named) == "find"
-        return loose and head(described.thing) not in table("nouns")["vague"]
+        loose = _is_vague(named.thing) or _sense(named) == "find"
+        return loose and not _is_vague(described.thing)
 
-    def _other_nouns(self, thing: str) -> list[str]:
+    def _other_nouns(self, action: Action, thing: str) -> list[str]:
         single = " ".join(map(singular, thing.split()))
         others = table("nouns")["synonyms"].get(single, ())
-        free = [other for other in others if head(other) not in self._heads - {head(thing)}]
-        return [plural(other) if is_plural(thing) else other for other in free]
+        others = [plural(other) if is_plural(thing) else other for other in others]
+        return [one for one in others if not self._claims[_claim(replace(action, thing=one))]]
 
 
 def head(phrase: str) -> str:
@@ -104,6 +104,10 @@ def first_sentence(description: str) -> str:
     return re.split(r"[.:;](?:\s|$)|\n", text.strip(), maxsplit=1)[0].strip()
 
 
+def _is_vague(thing: str) -> bool:
+    return singular(thing) in table("nouns")["vague"]
+
+
 def _claim(action: Action) -> tuple[str, str]:
     looks = verb_senses().get(action.verb) in ("find", "read")
     return "look" if looks else action.verb, action.thing
@@ -113,6 +117,8 @@ def _sense(action: Action) -> str:
     sense = verb_senses().get(action.verb, "act")
     if sense == "find" and re.match(r"\w+est\b", action.thing):
         return "read"
+    if action.verb == "search" and head(action.thing) in table("nouns")["containers"]:
+        return sense if is_plural(action.thing) else "act"
     if sense == "read" and is_plural(action.thing):
         return "read" if action.thing.split()[-1] in table("nouns")["wholes"] else "list"
     return sense
@@ -132,6 +138,8 @@ def _readings(tool: Tool) -> list[Action]:
         reads = tool.hints.get("readOnlyHint") or not tool.route
         verb = _SENSES_BY_METHOD.get(tool.route.method, "") if tool.route else ""
         named = Action(verb or ("get" if reads else "submit"), " ".join(words) or "data")
+    if not named.thing and verb_senses().get(named.verb) == "find":
+        named = replace(named, thing="results")
     if not named.thing and named.verb not in table("verbs")["objectless"]:
         named = replace(named, thing="data")
     return [named, described] if described else [named]
@@ -143,11 +151,16 @@ def _parse(words: Sequence[str], arguments: Sequence[str]) -> Action | None:
     places = [at for at, word in enumerate(words) if word in verb_senses()]
     if not places:
         return None
-    # Words such as "order" and "issue" are verbs only where no surer one follows.
-    at = next((at for at in places if words[at] not in lexicon["also_nouns"]), places[0])
-    if at and words[at] in lexicon["also_nouns"]:
+    # "order" and "issue" are verbs only at the start, and only if no surer verb is there.
+    sure = [at for at in places if words[at] not in lexicon["also_nouns"]]
+    closing = [at for at in places[-1:] if at == len(words) - 1 and words[at] in lexicon["plain"]]
+    plain = [at for at in sure if at == 0 or words[at] in lexicon["plain"]]
+    if places[0] == 0:
+        at = (plain or [at for at in closing if len(words) == 2] or [0])[0]
+    elif sure or closing:
+        at = (sure or closing)[0]
+    else:
         return None
-    at = 0 if places[0] == 0 and at < len(words) - 1 and words[at] not in lexicon["plain"] else at
     verb, after = words[at], list(words[at + 1 :])
     if after and f"{verb} {after[0]}" in verb_senses():
         verb = f"{verb} {after.pop(0)}"
@@ -175,7 +188,8 @@ def _describe(sentence: str, arguments: Sequence[str]) -> Action | None:
     if not verb:
         return None
     after = re.sub(nouns["lead_in"], "", after.partition(",")[0], flags=re.IGNORECASE)
-    words = [word for word in prose(after.replace("'s", "")).split() if word not in nouns["filler"]]
+    after = _BRAND.sub("", after.rpartition("'s ")[2])
+    words = [word for word in prose(after).split() if word not in nouns["filler"]]
     for at, word in enumerate(words):
         modifies = at and word.endswith(("ing", "ed")) and not is_mass(word)
         if word in table("verbs")["links"] or word in nouns["clause_starts"] or modifies:

@@ -21,15 +21,13 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
 )
 from tool_simulation.stages.data_generation.wording.slots import (
     Slot,
-    is_wildcard,
-    plain_schema,
     read_slot,
 )
 from tool_simulation.stages.data_generation.wording.speech import say_value
 from tool_simulation.stages.data_generation.wording.stating import leaves, states
 from tool_simulation.stages.data_generation.wording.voice import Voice
 
-_MOST_ROWS, _MOST_FACTS, _LONGEST_FACT = 5, 4, 90
+_MOST_ROWS, _MOST_FACTS, _MOST_OPTIONS, _LONGEST_FACT = 5, 4, 10, 90
 _LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "maxLength")
 
 
@@ -159,7 +157,7 @@ class Agent:
             return voice.say("agent.ask_several", labels=listed(list(labels)))
         slot, value, wish = wanted[0]
         label = _asked_for(slot, value)
-        if options := self._options(value, slot):
+        if options := self._options(slot):
             return voice.say("agent.ask_choice", label=label, options=options)
         if slot.kind == "flag":
             return voice.say("agent.ask_flag", label=label)
@@ -168,25 +166,23 @@ class Agent:
             return voice.say("agent.ask_own", question=own)
         return voice.say("agent.ask", label=label)
 
-    def _options(self, value: Value, slot: Slot) -> str:
-        choices = plain_schema(value.schema).get("enum", ())
-        choices = [one for one in choices if one is not None and not is_wildcard(one)]
-        if slot.kind == "flag" or len(choices) > 8:
+    def _options(self, slot: Slot) -> str:
+        if slot.kind == "flag" or len(slot.choices) > _MOST_OPTIONS:
             return ""
-        return listed([say_value(choice, slot, self._voice) for choice in choices], "or")
+        return listed([say_value(choice, slot, self._voice) for choice in slot.choices], "or")
 
     def _objections(self, beat: Beat) -> Iterator[str]:
         say = self._voice.say
         for wish in beat.wishes:
             for value in (value for value in wish.values if value.invalid):
                 slot = self._reader.slots(wish.tool).get(value.name) or _slot(value.name)
-                schema, said = plain_schema(value.schema), say_value(value.value, slot, self._voice)
+                schema, said = value.schema, say_value(value.value, slot, self._voice)
                 limits = [
                     say(f"agent.limits.{limit}", v=f"{schema[limit]:.15g}")
                     for limit in _LIMITS
                     if limit in schema
                 ]
-                rule = self._options(value, slot) or listed(limits)
+                rule = self._options(slot) or listed(limits)
                 form = "agent.invalid.rule" if rule else "agent.invalid.plain"
                 yield say(form, label=slot.label, v=said, rule=rule)
 

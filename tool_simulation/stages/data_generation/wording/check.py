@@ -7,9 +7,8 @@ from tool_simulation.core.record import to_json
 from tool_simulation.stages.data_generation.plan import Beat, Lines, Plan, Value
 from tool_simulation.stages.data_generation.wording.lexicon import split_words, table
 from tool_simulation.stages.data_generation.wording.slots import (
-    are_commands,
     is_wildcard,
-    plain_schema,
+    picks_verb,
 )
 from tool_simulation.stages.data_generation.wording.stating import invented, leaves, states
 
@@ -78,8 +77,8 @@ def _needed(value: Value, english: bool) -> Iterator[tuple[str, Any]]:
         if value.ref.how == "name":
             yield value.ref.label_field, value.ref.label
         return
-    schema = plain_schema(value.schema)
-    if "enum" in schema and are_commands(value.name, schema["enum"]):
+    schema = value.schema
+    if picks_verb(value.name, schema):
         return  # it is the verb of the request, for which there are many words
     for name, part in leaves(value.value, value.name):
         worded = isinstance(part, bool) or (isinstance(part, str) and "enum" in to_json(schema))

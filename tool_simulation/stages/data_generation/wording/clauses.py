@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from tool_simulation.core.toolset import Tool
-from tool_simulation.stages.data_generation.plan import Wish
+from tool_simulation.stages.data_generation.plan import Value, Wish
 from tool_simulation.stages.data_generation.wording.actions import Action, Vocabulary, head
 from tool_simulation.stages.data_generation.wording.details import Detail, details_of, joined
 from tool_simulation.stages.data_generation.wording.lexicon import (
@@ -52,7 +52,7 @@ class Reader:
         command = ""
         for value in wish.values:
             if value.name in slots and slots[value.name].role == "command":
-                command = "sort_out" if value.source == "withheld" else str(value.value)
+                command = _command(value)
         key = (wish.tool.name, command)
         if key not in self._actions:
             self._actions[key] = self.vocabulary.action(wish.tool, command)
@@ -68,6 +68,10 @@ class Clause:
         given = details_of(wish.values, reader.slots(wish.tool), fresh=voice.exact)
         self.details = [detail for detail in given if detail.slot.role != "command"]
         self.aside: list[Detail] = []
+        whole, _, aspect = self.action.thing.rpartition(" ")
+        if whole and singular(aspect) in table("nouns")["aspects"] and self.action.seeks:
+            for detail in self.details:
+                detail.names = whole if _is_key(detail.slot) else ""
         self.noun = self._own_noun(voice.word_from(self.action.things))
         self._target = self._take_target()
         self.sense = self.action.sense
@@ -133,8 +137,6 @@ class Clause:
         voice, tails = self.voice, []
         share = 0.35 if voice.register == "chatty" else 0.0 if voice.register == "terse" else 0.15
         for detail in self.details:
-            if detail.noun and detail.slot.role == "id" and detail.ref is None and detail.earlier:
-                continue
             crowded = len(tails) >= _MOST_TAILS
             apart = not (detail.noun or detail.earlier) and (crowded or voice.chance(share))
             if not apart and (tail := detail.form("tail", voice, self.action)):
@@ -161,10 +163,8 @@ class Clause:
             return False
         if is_plural(self.noun) != (slot.kind == "list") or self.action.sense == "find":
             return False
-        key = slot.required and head(slot.label) in table("nouns")["keys"]
-        return key or (
-            slot.required and head(slot.label) in heads and self.action.sense != "update"
-        )
+        named_alike = slot.required and head(slot.label) in heads
+        return _is_key(slot) or (named_alike and self.action.sense != "update")
 
     def _take_target(self) -> Detail | None:
         """The value that says which record the action is done to."""
@@ -245,7 +245,7 @@ class Clause:
             self.aside += changes[1:]
             return str(voice.any_of(verbs)).replace("*", it)
         if own_field or (first.slot.traits.get("direct") and not self._target):
-            form = "whole"
+            form = "switch" if value in ("on", "off") else "whole"
         elif it == "it":
             form = "its"
         else:
@@ -259,6 +259,18 @@ class Clause:
         if others and not voice.exact and not template.endswith("to {v}"):
             others[0] = f"set {others[0]}"
         return listed([text, *others])
+
+
+def _is_key(slot: Slot) -> bool:
+    return slot.required and head(slot.label) in table("nouns")["keys"]
+
+
+def _command(value: Value) -> str:
+    if value.source == "withheld":
+        return "sort_out"
+    if isinstance(value.value, bool):
+        return value.name if value.value else str(table("verbs")["opposites"][value.name.lower()])
+    return str(value.value)
 
 
 @cache

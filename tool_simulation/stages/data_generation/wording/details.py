@@ -33,13 +33,14 @@ class Detail:
     ref: Ref | None = None
     earlier: bool = False  # given before, so only pointed at
     within: str = ""  # the label of the object that it is a field of
+    names: str = ""  # the kind of record that it names, where only the action tells
 
     @property
     def noun(self) -> str:
         """The kind of record that it identifies, if any."""
         if self.ref:
             return self.ref.noun
-        return self.slot.noun if self.slot.traits.get("identifies") else ""
+        return self.slot.noun if self.slot.traits.get("identifies") else self.names
 
     @property
     def is_flag(self) -> bool:
@@ -112,9 +113,9 @@ class _Blanks(dict[str, str]):
                 return "are" if is_plural(detail.slot.label) else "is"
             case "link":
                 return _link(detail.noun, self._action, voice)
-            case "verb" | "object":
-                verb, _, rest = detail.slot.label.partition(" ")
-                return verb if blank == "verb" else f"the {rest}" if rest else "it"
+            case "verb" | "object" | "rest":
+                verb, _, rest = detail.slot.label.removesuffix(" at").partition(" ")
+                return {"verb": verb, "rest": rest}.get(blank, f"the {rest}" if rest else "it")
         noun = voice.word_from((noun, *table("nouns")["labels"].get(noun, ())))
         match blank:
             case "a_noun":

@@ -7,8 +7,9 @@ from functools import cache, lru_cache
 from importlib import resources
 from typing import Any
 
-_CAMEL_JOINT = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_WORD = re.compile(r"[^\W_]+")
+from tool_simulation.stages.environments.values import names
+
+singular = names.singular
 _VOWEL_SOUND = re.compile(
     r"(?!us[ea]|uni[^n]|URL|UID|one|eu)(?:[aeiouAEIOU8]|hour|1[18]\b|S[SHM][A-Z])"
 )
@@ -23,37 +24,23 @@ def table(name: str) -> dict[str, Any]:
 
 def split_words(text: str) -> list[str]:
     """Lower-case words of prose or of a name in any spelling: fanSpeed, fan_speed, FAN-SPEED."""
-    return _WORD.findall(_CAMEL_JOINT.sub(" ", text).lower())
+    return [word for token in text.split() for word in names.words(token)]
 
 
 @lru_cache(maxsize=8192)
-def singular(word: str) -> str:
-    if word.endswith("ies") and len(word) > 4:
-        return word[:-1] if word in ("movies", "cookies") else word[:-3] + "y"
-    if word.endswith(("sses", "xes", "ches", "shes", "tuses")) and word != "caches":
-        return word[:-2]
-    if word.endswith("s") and not word.endswith(("ss", "us", "is")) and len(word) > 3:
-        return word[:-1]
-    return word
-
-
 def plural(phrase: str) -> str:
     """The plural of a noun phrase, whose head stands before any "to" or "of"."""
     head, link, rest = re.split(r"( to | of |$)", phrase, maxsplit=1)
     last = head.rpartition(" ")[2]
     if is_plural(last) or is_mass(last):
         return phrase
-    if irregular := table("nouns")["plurals"].get(last):
-        return f"{head.removesuffix(last)}{irregular}{link}{rest}"
-    if re.search("[^aeiou]y$", last):
-        return f"{head[:-1]}ies{link}{rest}"
-    return head + ("es" if last.endswith(("s", "x", "ch", "sh")) else "s") + link + rest
+    return f"{head.removesuffix(last)}{names.plural(last)}{link}{rest}"
 
 
 @lru_cache(maxsize=8192)
 def is_plural(phrase: str) -> bool:
     last = phrase.partition(" to ")[0].partition(" of ")[0].rpartition(" ")[2]
-    return singular(last) != last or last in table("nouns")["plurals"].values()
+    return singular(last) != last
 
 
 @lru_cache(maxsize=8192)

@@ -14,6 +14,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     split_words,
     table,
 )
+from tool_simulation.stages.environments.values import choices, flatten
 
 _ANSWER = re.compile(r"['\"]?\b(true|false)['\"]? for ([a-z][a-z -]{3,40}?)(?=[,.;]| or | and |$)")
 _CONDITION = re.compile(
@@ -32,6 +33,7 @@ class Slot:
     unit: str = ""
     required: bool = False
     wildcard: bool = False  # left out, it means "any"
+    choices: list[Any] = field(default_factory=list)
     own: dict[bool, str] = field(default_factory=dict)  # a flag's sentences, from its description
     fields: dict[str, "Slot"] = field(default_factory=dict)
 
@@ -59,11 +61,11 @@ def read_slots(schema: Schema, depth: int = 0) -> dict[str, Slot]:
 
 
 def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) -> Slot:
-    schema = plain_schema(schema)
+    schema = schema if depth else flatten(schema, depth=3)
     words, kind = prose(name) or name, _kind(schema)
     description = str(schema.get("description", ""))
     role, noun = _role(words, kind, f"{schema.get('format', '')} {description[:300]}")
-    if kind == "choice" and are_commands(words, schema["enum"]):
+    if picks_verb(name, schema) and not depth:
         role = "command"
     slot = Slot(name, _labels(words, description), role, noun, kind, required=required)
     slot.wildcard = is_wildcard(schema.get("default"))
@@ -71,34 +73,37 @@ def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) ->
         slot.unit = _unit(words, description, role)
     elif kind == "flag":
         slot.own = _flag_sentences(description)
-    elif depth < 4:
-        slot.fields = read_slots(plain_schema(schema.get("items", schema)), depth + 1)
+    elif kind in ("list", "object"):
+        slot.fields = read_slots(schema.get("items", schema), depth + 1)
+    slot.choices = choices(schema.get("items", schema)) or choices({**schema, "type": "string"})
     return slot
 
 
-def plain_schema(schema: Any) -> Schema:
-    """The schema with its first real alternative folded in."""
-    if not isinstance(schema, dict):
-        return {}
-    options = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf") or ()
-    real = [one for one in map(plain_schema, options) if one.get("type") != "null"]
-    return {**real[0], **schema} if real else schema
-
-
 def is_wildcard(value: Any) -> bool:
+    """Whether the value means "no preference"."""
     return isinstance(value, str) and value.lower() in table("values")["wildcards"]
 
 
+def picks_verb(name: str, schema: Schema) -> bool:
+    """Whether the argument says what the tool does: action = "archive", or unlock = true."""
+    if schema.get("type") == "boolean":
+        return name.lower() in table("verbs")["opposites"]
+    words = split_words(name)
+    if words[-1:] != ["mode"] and name.lower() not in ("method", "action", "operation", "command"):
+        return False
+    firsts = [(split_words(str(choice)) or [""])[0] for choice in choices(schema)]
+    return sum(first in verb_senses() for first in firsts) > len(firsts) * 0.6
+
+
 def _kind(schema: Schema) -> str:
-    types = str(schema.get("type", ""))
-    choices = {str(one).lower() for one in schema.get("enum", ()) if not is_wildcard(one)}
-    if "boolean" in types or choices == {"true", "false"}:
+    type_, listed = schema.get("type"), {str(one).lower() for one in choices(schema)}
+    if type_ == "boolean" or listed == {"true", "false"}:
         return "flag"
-    if "integer" in types or "number" in types or (choices and all(map(str.isdecimal, choices))):
+    if type_ in ("integer", "number") or (listed and all(map(str.isdecimal, listed))):
         return "number"
-    if "array" in types or "object" in types:
-        return "list" if "array" in types else "object"
-    return "choice" if choices else "text"
+    if type_ in ("array", "object"):
+        return "list" if type_ == "array" else "object"
+    return "choice" if listed else "text"
 
 
 @cache
@@ -122,14 +127,6 @@ def _role(words: str, kind: str, about: str) -> tuple[str, str]:
                 continue
             return role, next((part for part in match.groups() if part), "")
     return "other", ""
-
-
-def are_commands(name: str, choices: list[Any]) -> bool:
-    """Whether the choice of a value picks what the tool does: action = "archive"."""
-    verbs = sum((split_words(str(choice)) or [""])[0] in verb_senses() for choice in choices)
-    words = split_words(name) or [""]
-    named = words[-1] == "mode" or words in (["method"], ["action"], ["operation"], ["command"])
-    return named and verbs > len(choices) * 0.75
 
 
 def _labels(words: str, description: str) -> tuple[str, ...]:

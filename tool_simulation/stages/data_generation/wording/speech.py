@@ -32,7 +32,7 @@ def say_value(value: Any, slot: Slot, voice: Voice) -> str:
         return listed([say_value(item, slot, voice) for item in value])
     if isinstance(value, dict):
         return f"({say_fields(value, slot, voice)})"
-    if slot.kind == "choice":
+    if value in slot.choices and slot.kind != "number":
         return _say_choice(value, voice)
     if slot.kind == "number" and value.isdecimal() and not value.startswith("0"):
         return _say_number(int(value), slot, voice)

@@ -28,6 +28,7 @@ _CODE = re.compile(
 )
 _CLAIM_SIGN = re.compile(r"[\d@]|://")
 _TOKEN = re.compile(r"(?<!\S)\S*?(?:[\d@]|://)\S*")
+_ESCAPE = re.compile(r"\\(?:u\w{4}|.)")
 _LIST_MARK = re.compile(r"^ *\d\d?[.)] ", re.MULTILINE)
 
 
@@ -49,7 +50,7 @@ def invented(text: str, known: Iterable[Any], today: date | str) -> list[str]:
     day = _day(today)
     if not _CLAIM_SIGN.search(text):
         return []
-    source = Reading(to_json(list(known)).replace("\\n", " "), day)
+    source = Reading(_ESCAPE.sub(" ", to_json(list(known))), day)
     reading = read(_LIST_MARK.sub("", text), day)
     if all(
         _occurs(token.strip("$#.,:;?!()'\""), source.lower)
@@ -127,6 +128,8 @@ def _states_moment(reading: Reading, day: str | None, clock: str) -> bool:
 @lru_cache(maxsize=4096)
 def _forms(text: str) -> list[str]:
     """The runs of words that say a text value."""
+    if re.search(r"[^\W\d]\d|\d[^\W\d]", text):
+        return []  # a code is said exactly or not at all
     values, words = table("values"), " ".join(split_words(text))
     spellings = [text, *values["choices"].get(words, ())]
     spellings += [verb.strip(" *").split("*")[-1] for verb in values["state_verbs"].get(words, ())]
