@@ -205,3 +205,11 @@ def test_a_template_that_shows_only_some_tools_is_caught(tmp_path):
     source = load_format("llama").template.source.replace("in tools %}", "in tools[:1] %}")
     with pytest.raises(Unfit, match="lacks the tool ping"):
         load_format(model_folder(tmp_path, source)).examples(chat(), TOOLS)
+
+
+def test_a_template_that_loses_a_message_is_caught(tmp_path):
+    source = CHATML.replace("in messages %}", "in messages if m.role != 'system' %}")
+    format = load_format(model_folder(tmp_path, source))
+    assert "Be brief." in format.examples(TWO_TURNS, TOOLS)[0].prompt
+    with pytest.raises(Unfit, match="lacks a system message"):
+        format.own.examples([TWO_TURNS[0], user("Hi"), agent("Hello.")])

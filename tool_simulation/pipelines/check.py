@@ -14,6 +14,7 @@ from tool_simulation.stages.exports.audit import MENDABLE, audit
 from tool_simulation.stages.exports.dataset_file import dataset_rows
 from tool_simulation.stages.exports.foreign import Row
 from tool_simulation.stages.exports.proof import Proof
+from tool_simulation.stages.exports.seen import Seen
 
 _ROWS_THAT_TELL_THE_LAYOUT = 200
 
@@ -66,7 +67,7 @@ def _has_arguments_as_text(path: Path) -> bool | None:
         except Unfit as unfit:
             if not number:
                 first_fault = f"{path}:{line}: not in the hf, openai or sharegpt layout. {unfit}"
-            readable |= unfit.kind != "unknown_layout" and data.startswith(b"{")
+            readable |= unfit.kind != "unknown_layout" and data.startswith(b'{"')
         else:
             readable = True
     if not readable:
@@ -77,15 +78,14 @@ def _has_arguments_as_text(path: Path) -> bool | None:
 def _clean_rows(
     path: Path, as_text: bool | None, proof: Proof | None, findings: Findings
 ) -> Iterator[bytes]:
-    first_lines: dict[int, int] = {}
+    seen = Seen()
     for line, data in dataset_rows(path):
         findings.rows += 1
         try:
             row = Row(data, as_text)
             problems = audit(row, proof)
-            if (key := row.key()) in first_lines:
-                problems.append(Unfit("duplicate", f"The same as line {first_lines[key]}."))
-            first_lines.setdefault(key, line)
+            if first := seen.before(row.key(), line):
+                problems.append(Unfit("duplicate", f"The same as line {first}."))
         except Unfit as unfit:
             problems = [unfit]
         findings.extend(Finding(line, findings.rows, p.kind, p.detail) for p in problems)

@@ -21,6 +21,7 @@ from tool_simulation.stages.exports.layout import Conversation, Layout
 from tool_simulation.stages.exports.openai import OpenAI
 from tool_simulation.stages.exports.pairs import is_agents_failure
 from tool_simulation.stages.exports.proof import Proof
+from tool_simulation.stages.exports.seen import Seen
 from tool_simulation.stages.exports.sharegpt import ShareGpt
 from tool_simulation.stages.exports.text import Text, TfRecord
 
@@ -121,22 +122,22 @@ def _failures(run: Run, split: str) -> Iterator[Episode]:
 
 
 def _rows(candidates: Iterator[Candidate], layout: Layout, report: Exported) -> Iterator[bytes]:
-    seen: set[int] = set()
+    seen = Seen()
     for episode, make in candidates:
         try:
             conversation = make()
             layout.fit(conversation)
             rows = layout.rows(conversation)
-            # Two conversations may open alike. Rendered, each still keeps all of its turns.
-            keys = [hash(rows[-1])] * len(rows) if layout.rendered else [*map(hash, rows)]
-            rows = [row for row, key in zip(rows, keys, strict=True) if key not in seen]
+            if not layout.rendered:
+                rows = [row for row in rows if not seen.before(hash(row))]
+            elif seen.before(hash(rows[-1])):  # two that only open alike keep all of their turns
+                rows = []
             if not rows:
                 raise Unfit("duplicate", "An earlier episode gave the very same rows.")
         except Unfit as unfit:
             report.left_out[unfit.kind] += 1
             report.examples.setdefault(unfit.kind, f"{episode.id}: {unfit.detail}")
             continue
-        seen.update(keys)
         report.episodes += 1
         report.rows += len(rows)
         for change in set(conversation.changes):

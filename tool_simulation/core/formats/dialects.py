@@ -165,7 +165,8 @@ DIALECTS = (
         "name and JSON",
         rf"\[TOOL_CALLS\](?P<mistral>{_NAME})(?:\[CALL_ID\]\w+)?\[ARGS\]"
         rf"|(?:{_DEEPSEEK})+(?P<deepseek>{_NAME})<[{BAR}]tool.sep[{BAR}]>"
-        rf"|(?:<\|channel\|>commentary)? ?to=functions\.(?P<harmony>{_NAME})[^{{]*<\|message\|>",
+        rf"|(?:<\|channel\|>commentary)? ?to=functions\.(?P<harmony>{_NAME})"
+        r"[^{]{0,80}<\|message\|>",
         _read_json,
         rf"<[{BAR}]tool.calls?.end[{BAR}]>",
     ),

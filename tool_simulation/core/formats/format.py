@@ -110,7 +110,12 @@ class Format:
         if self._device:
             device.check(self._device, messages)
         examples = []
+        unheard = list(messages)
         for message, example in self._turns(messages, tools):
+            while (heard := unheard.pop(0)) is not message:
+                words = max(re.findall(r"\w[\w ]*\w", heard.text), key=len, default="")
+                if words not in example.prompt:  # a template may escape the rest
+                    raise Unfit("text_dropped", f"The prompt lacks a {heard.role} message.")
             if missing := [tool.name for tool in tools or () if tool.name not in example.prompt]:
                 raise Unfit("tools_dropped", f"The prompt lacks the tool {missing[0]}.")
             if not _same(message, self.parse(example.completion, tools)):
