@@ -77,7 +77,8 @@ class PlannedJob(Job):
             return unplayed(self._task(plan, draft, persona), index, over)
         task = self._task(plan, lines, persona, mask)
         if lines != draft:
-            task = replace(task, notes={**task.notes, "wording": self._words.route})
+            notes = {"wording": self._words.route, "language": self._words.language}
+            task = replace(task, notes=task.notes | {k: v for k, v in notes.items() if v})
         if faults:
             return unplayed(task, index, Problem("wording", " ".join(faults), owner="user"))
         return await self._play(task, index)

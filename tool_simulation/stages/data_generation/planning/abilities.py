@@ -12,12 +12,9 @@ from tool_simulation.stages.environments.values import choices, flatten, is_sent
 from tool_simulation.stages.environments.values.names import words
 from tool_simulation.stages.environments.world import World
 from tool_simulation.stages.environments.world.spec import Kind, noun
+from tool_simulation.stages.environments.world.verbs import only_looks, read_name
 
-_DESTROYING = {"cancel", "delete", "destroy", "drop", "erase", "purge", "remove", "revoke", "wipe"}
-_READING = {
-    *("calculate", "check", "compute", "convert", "describe", "display", "estimate", "fetch"),
-    *("find", "get", "list", "lookup", "query", "read", "retrieve", "search", "show", "view"),
-}
+_DESTROYING = ("cancel", "revoke", "terminate", "wipe")  # beyond the verbs that mean "delete"
 # Endings of names whose values programs pass on, and people do not.
 _MECHANICAL = {"at", "cursor", "etag", "id", "ids", "sha", "token", "uid", "uuid"}
 _STATED_DEFAULT = re.compile(r"(?i)\bdefault(?:s| value)?(?: is| to|:) ?['\"`]?([\w.-]*\w)")
@@ -58,8 +55,7 @@ class Ability:
     def effect(self) -> Effect:
         if self.behaviour.action != "answer":
             return self.behaviour.action
-        reads = self.tool.hints.get("readOnlyHint") or self._verb in _READING
-        return "read" if reads or (self.tool.route and self.tool.route.method == "GET") else "other"
+        return "read" if only_looks(self.tool) else "other"
 
     @property
     def reads(self) -> bool:
@@ -69,15 +65,17 @@ class Ability:
     def destructive(self) -> bool:
         if self.reads or self.behaviour.switch:
             return False
-        hinted = self.tool.hints.get("destructiveHint", False)
-        return self.effect == "delete" or self._verb in _DESTROYING or hinted
+        name = read_name(self.tool)
+        named = name.sense == "delete" or not set(words(self.name)).isdisjoint(_DESTROYING)
+        return self.effect == "delete" or named or self.tool.hints.get("destructiveHint", False)
 
     def make(self, names: tuple[str, ...], rng: Random) -> dict[str, Any]:
         """Believable values for these arguments that agree with each other."""
         if names not in self._makers:
             properties = {name: self.schemas[name] for name in names}
             schema = {"type": "object", "properties": properties, "required": list(names)}
-            self._makers[names] = value_maker("", schema, self.noun or self.name, today=self._today)
+            about = self.noun or self.name
+            self._makers[names] = value_maker("", schema, about=about, today=self._today)
         made = self._makers[names](rng)
         return {name: _trimmed(value, self.schemas[name], rng) for name, value in made.items()}
 
@@ -100,10 +98,6 @@ class Ability:
             if "default" in schema:
                 found[name] = str(schema["default"]).lower()
         return found
-
-    @cached_property
-    def _verb(self) -> str:
-        return next((word for word in words(self.name) if word in _READING | _DESTROYING), "")
 
     def _sayable(self, name: str) -> bool:
         schema, does, route = self.schemas[name], self.behaviour, self.tool.route

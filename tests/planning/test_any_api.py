@@ -1,0 +1,113 @@
+"""Planning for real definitions, and for awkward ones."""
+
+import jsonschema
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tool_simulation import generate
+
+APIS = [
+    "assistant/tools.json",
+    "bfcl/apis/message_api.json",
+    "bfcl/apis/ticket_api.json",
+    "bfcl/apis/vehicle_control.json",
+    "specs/filesystem.mcp-tools.json",
+    "specs/github.mcp-tools.json",
+    "specs/meilisearch.openapi.json",
+    "specs/netlify.swagger.yaml",
+    "specs/petstore.openapi.yaml",
+]
+
+
+def tool(name, description, required=(), **properties):
+    parameters = {"type": "object", "properties": properties, "required": list(required)}
+    return {"name": name, "description": description, "parameters": parameters}
+
+
+def assert_valid_calls(run):
+    for tape in run.tapes():
+        for call in tape.calls:
+            assert call.name in tape.task.offered
+            schema = run.tools[call.name].parameters
+            jsonschema.Draft202012Validator(schema).validate(call.arguments)
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_real_api_is_covered_with_valid_calls(shared, tmp_path, api):
+    run = generate(shared / api, tmp_path)
+    assert run.summary["kept"] == 200
+    assert len({call.name for tape in run.tapes() for call in tape.calls}) >= 0.9 * len(run.tools)
+    assert_valid_calls(run)
+
+
+def test_one_tool_without_arguments_still_fills_a_run(tmp_path):
+    summary = generate([tool("get_time", "Get the current time.")], tmp_path).summary
+    assert summary["kept"] == 200
+    assert {"chain", "confirm", "incomplete"} <= set(summary["impossible_kinds"])
+
+
+def test_tools_that_a_request_cannot_tell_apart_are_never_offered_or_refused_together(tmp_path):
+    city = {"type": "string", "description": "The city."}
+    api = [
+        tool("get_weather", "Get the weather in a city.", ["city"], city=city),
+        tool("get_weather_v2", "Get the weather in a city.", ["city"], city=city),
+        tool("book_taxi", "Book a taxi to a city.", ["city"], city=city),
+    ]
+    run = generate(api, tmp_path, n=300)
+    assert run.summary["coverage"]["tools"] == 1
+    for tape in run.tapes():
+        forecasts = {"get_weather", "get_weather_v2"} & set(tape.task.offered)
+        assert len(forecasts) < 2
+        if tape.task.kind == "no_tool" and forecasts:
+            assert "weather" not in tape.task.turns[0].say.lower()
+
+
+def test_nobody_recites_an_opaque_id_that_a_name_can_find(tmp_path):
+    uuid = {"type": "string", "format": "uuid"}
+    record = {"type": "object", "properties": {"project_id": uuid, "name": {"type": "string"}}}
+    api = [
+        tool("search_projects", "Search projects by name.", ["name"], name={"type": "string"})
+        | {"response": {"type": "array", "items": record}},
+        tool("get_project", "Get a project.", ["project_id"], project_id=uuid)
+        | {"response": record},
+        tool("delete_project", "Delete a project.", ["project_id"], project_id=uuid),
+    ]
+    run = generate(api, tmp_path, n=100)
+    ids = [(c.arguments.get("project_id"), tape) for tape in run.tapes() for c in tape.calls]
+    assert sum(bool(id) for id, _ in ids) > 30
+    assert not any(id and id in turn.say for id, tape in ids for turn in tape.task.turns)
+
+
+SCHEMAS = st.sampled_from(
+    [
+        {},
+        {"type": "string"},
+        {"type": "string", "format": "date"},
+        {"type": "string", "enum": ["red", "dontcare"], "default": "dontcare"},
+        {"type": ["integer", "null"], "minimum": 3, "maximum": 3},
+        {"type": "number", "multipleOf": 0.5},
+        {"type": "boolean", "default": True},
+        {"const": "fixed"},
+        {"type": "array", "items": {"type": "string"}},
+        {"type": "object", "properties": {"depth": {"type": "integer"}}},
+        {"anyOf": [{"type": "string"}, {"type": "integer"}]},
+    ]
+)
+TOOLS = st.builds(
+    lambda verb, thing, properties, needed: tool(
+        f"{verb}_{thing}", "", list(properties)[:needed], **properties
+    ),
+    st.sampled_from(["get", "list", "create", "update", "delete", "polish"]),
+    st.sampled_from(["bin", "crate"]),
+    st.dictionaries(st.sampled_from(["bin_id", "id", "title", "from", "max-age"]), SCHEMAS),
+    st.integers(0, 3),
+)
+
+
+@settings(max_examples=25)
+@given(api=st.lists(TOOLS, min_size=1, max_size=5, unique_by=lambda each: each["name"]))
+def test_any_definition_gives_valid_tapes(tmp_path_factory, api):
+    run = generate(api, tmp_path_factory.mktemp("run"), n=25)
+    assert run.summary["kept"] == 25
+    assert_valid_calls(run)
