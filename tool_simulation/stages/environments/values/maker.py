@@ -1,7 +1,7 @@
 """Compiles a name and a schema into a function that makes believable values."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from datetime import date
 from functools import cache
 from random import Random
@@ -44,7 +44,7 @@ def value_maker(
 class ObjectMaker:
     """Makes the fields of one object so that they agree: the email matches the name."""
 
-    def __init__(self, fields: dict[str, Schema], about: str, today: date) -> None:
+    def __init__(self, fields: dict[str, Schema], about: str, today: date, label: str = "") -> None:
         self.meanings = {name: _meaning(name, fields, about) for name in fields}
         self.makers: dict[str, Maker] = {}
         seen: Counter[str] = Counter()
@@ -55,13 +55,13 @@ class ObjectMaker:
             again = seen[meaning] if meaning not in (*MOMENTS, "url", "") else 0
             self.makers[name] = _apart(make, again) if again else make
             seen[meaning] += 1
-        self._naming = next((name for name in fields if words(name) in _NAMES), None)
+        self._naming = label or next((name for name in fields if words(name) in _NAMES), None)
 
     def make(self, rng: Random) -> dict[str, Any]:
         return self.complete(Draw(rng), {})
 
     def complete(
-        self, draw: Draw, given: dict[str, Any], names: Iterable[str] | None = None
+        self, draw: Draw, given: dict[str, Any], names: Collection[str] | None = None
     ) -> dict[str, Any]:
         """The fields in `names`, or all: those given, and the others made to suit them."""
         makers = self.makers
@@ -69,9 +69,9 @@ class ObjectMaker:
             if type(value) is str:
                 _learn(draw, self.meanings.get(name, ""), value)
         if naming := self._naming:
-            if naming not in given:
+            if naming not in given and (names is None or naming in names):
                 given = {**given, naming: makers[naming](draw)}
-            draw.memo["label"] = str(given[naming])
+            draw.memo["label"] = str(given.get(naming, ""))
         return {
             name: given[name] if name in given else makers[name](draw)
             for name in (makers if names is None else names)

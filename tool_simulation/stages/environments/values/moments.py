@@ -10,7 +10,7 @@ from tool_simulation.stages.environments.values.conventions import examples
 from tool_simulation.stages.environments.values.lexicon import Draw, Maker
 from tool_simulation.stages.environments.values.names import stems, words
 
-_DAY = 86_400
+DAY = 86_400
 _LAYOUT = re.compile(
     r"\b(?:YYYY|MM|DD|HH)(?:[-/.:, T]{1,2}(?:YYYY|YY|MM|DD|HH|SS)|MM|DD)+Z?(?: AM/PM)?", re.I
 )
@@ -42,18 +42,18 @@ def moment_maker(meaning: str, name: str, schema: Schema, about: str, today: dat
 
     def seconds(draw: Draw) -> int:
         if said & {"birth", "dob", "birthday", "birthdate", "born"}:
-            return -draw.between(19 * 365, 75 * 365) * _DAY
+            return -draw.between(19 * 365, 75 * 365) * DAY
         if past and meaning != "time":
-            start: int = draw.memo.setdefault("past", -draw.between(12 * _DAY, 400 * _DAY))
+            start: int = draw.memo.setdefault("past", -draw.between(12 * DAY, 400 * DAY))
             if said & _FIRST or said & {"start", "from", "since", "after"}:
                 return start
             if "started" in said:
                 return start + 2
             return start + draw.between(60 if said & {"updated", "modified"} else 3, 60) * 14_000
         hour = draw.between(16, 37) * 1_800
-        start = draw.memo.setdefault("ahead", draw.between(1, 75) * _DAY + hour)
+        start = draw.memo.setdefault("ahead", draw.between(1, 75) * DAY + hour)
         if said & _LAST or said & {"expire", "expiry", "expiration"}:
-            return start + (draw.between(1, 6) * 1_800 if by_hours else draw.between(1, 12) * _DAY)
+            return start + (draw.between(1, 6) * 1_800 if by_hours else draw.between(1, 12) * DAY)
         return start
 
     return lambda draw: write(midnight + timedelta(0, seconds(draw)))

@@ -110,6 +110,15 @@ class WorldSpec(Struct, frozen=True, forbid_unknown_fields=True):
             kind = self.kinds[kind].links[parent]
             yield kind
 
+    def reachable(self, kind: str) -> set[str]:
+        """A kind, and every kind that its links lead to."""
+        found, waiting = {kind}, [kind]
+        while waiting:
+            new = set(self.kinds[waiting.pop()].links.values()) - found
+            found |= new
+            waiting += new
+        return found
+
 
 STATELESS = Behaviour("answer")
 

@@ -1,0 +1,111 @@
+"""Tools that set and read the state of one thing, such as a thermostat, and take no id."""
+
+from tool_simulation.core.toolset import Schema
+from tool_simulation.stages.environments.values.conventions import choices
+from tool_simulation.stages.environments.values.names import is_id, spelling, stems
+from tool_simulation.stages.environments.values.schemas import is_scalar, properties
+from tool_simulation.stages.environments.world.fitting import coerce
+from tool_simulation.stages.environments.world.inference.drafts import Draft
+from tool_simulation.stages.environments.world.inference.effects import movements
+from tool_simulation.stages.environments.world.inference.reading import Reading
+from tool_simulation.stages.environments.world.spec import Behaviour
+from tool_simulation.stages.environments.world.verbs import only_looks, past_tense
+
+KIND = "system"
+_GENERAL = {"status", "state", "current", "message", "success", "result", "mode", "level", "set"}
+
+
+def read_device(readings: list[Reading]) -> tuple[Draft, dict[str, Behaviour]]:
+    """`readings` are of tools that nothing else explains."""
+    draft, behaviours = Draft(KIND), {}
+    readers = [
+        each
+        for each in readings
+        if only_looks(each.tool) and all(choices(each.arguments[name]) for name in each.required)
+    ]
+    writers = [e for e in readings if not only_looks(e.tool) and not any(map(is_id, e.required))]
+    for reader in readers:
+        draft.known |= _shown(reader)
+    for writer in writers:
+        for reader in readers:
+            if reader.shapeless and reader.name.things and reader.name.things == writer.name.things:
+                draft.known |= {_field_for(writer, a): s for a, s in writer.arguments.items()}
+                behaviours[reader.tool.name] = Behaviour("read", KIND, part=_only(writer))
+    for writer in writers:
+        if behaviour := _writer(writer, draft):
+            behaviours[writer.tool.name] = behaviour
+    written = set(draft.filled)
+    for reader in readers:
+        if written.intersection(_shown(reader)):
+            draft.filled |= dict.fromkeys(_shown(reader))
+            behaviours[reader.tool.name] = Behaviour("read", KIND, at=reader.locate()[0])
+    return draft, {n: b for n, b in behaviours.items() if not b.part or b.part in draft.filled}
+
+
+def _shown(reading: Reading) -> dict[str, Schema]:
+    shown = properties(reading.locate()[1])
+    return {name: schema for name, schema in shown.items() if name not in _GENERAL}
+
+
+def _field_for(writer: Reading, argument: str) -> str:
+    things = "_".join(writer.name.things)
+    return things if len(writer.arguments) == 1 else f"{things}_{argument}"
+
+
+def _only(writer: Reading) -> str:
+    return "_".join(writer.name.things) if len(writer.arguments) == 1 else ""
+
+
+def _writer(writer: Reading, draft: Draft) -> Behaviour | None:
+    topic = set(stems(writer.tool.name)) - _GENERAL
+    echoed = [f for f in draft.known if spelling(f) in map(spelling, _shown(writer))]
+    near = echoed or [f for f in draft.known if topic.intersection(stems(f))]
+    if not near or not writer.name.verb:
+        return None
+    if writer.name.sense in ("increase", "decrease"):
+        writer.action, writer.kind = "update", KIND
+        moved = movements(writer, {KIND: draft})
+        writer.action, writer.kind = "answer", ""
+        return (
+            Behaviour(
+                "update",
+                KIND,
+                receipt=True,
+                adds=moved.get("adds", {}),
+                subtracts=moved.get("subtracts", {}),
+            )
+            if moved
+            else None
+        )
+    sets: dict[str, str] = {}
+    for name, schema in writer.arguments.items():
+        said = set(stems(name))
+        fitting = [
+            f for f in draft.known if f not in sets.values() and _takes(draft.known[f], schema)
+        ]
+        named = [f for f in fitting if said <= set(stems(f)) and (f in near or len(said) > 1)]
+        alone = [
+            f for f in fitting if f in near and (choices(schema) or _field_for(writer, name) == f)
+        ]
+        if found := named or alone:
+            sets[name] = draft.field(found[0], {})
+    assigns = {}
+    done = past_tense(writer.name.verb)
+    for field in (field for field in near if field not in sets.values()):
+        if done in choices(draft.known[field]):
+            assigns[draft.field(field, {})] = done
+        elif draft.known[field].get("type") == "boolean" and writer.name.verb in stems(field):
+            assigns[draft.field(field, {})] = True
+    if not sets and not assigns:
+        return None
+    draft.filled |= dict.fromkeys(echoed)
+    return Behaviour("update", KIND, sets=sets, assigns=assigns, receipt=not writer.shapeless)
+
+
+def _takes(field: Schema, argument: Schema) -> bool:
+    """Whether a field can hold every value of an argument."""
+    if listed := choices(field):
+        given = choices(argument)
+        return bool(given) and all(coerce(each, {"enum": listed}) in listed for each in given)
+    numeric = {field.get("type"), argument.get("type")} <= {"integer", "number"}
+    return is_scalar(field) and (numeric or field.get("type") == argument.get("type"))

@@ -1,0 +1,251 @@
+"""Making up records: a split's starting ones, and those that calls create."""
+
+from collections.abc import Callable, Container
+from datetime import date, datetime
+from functools import cached_property
+from random import Random
+from typing import Any
+from zlib import crc32
+
+from tool_simulation.core.task import Split
+from tool_simulation.core.toolset import Schema
+from tool_simulation.core.validation import compile_schema
+from tool_simulation.stages.environments.values.conventions import choices
+from tool_simulation.stages.environments.values.lexicon import Draw
+from tool_simulation.stages.environments.values.maker import ObjectMaker
+from tool_simulation.stages.environments.values.meanings import MOMENTS
+from tool_simulation.stages.environments.values.moments import DAY, moment_writer
+from tool_simulation.stages.environments.values.names import stems, words
+from tool_simulation.stages.environments.values.schemas import flatten
+from tool_simulation.stages.environments.world.fitting import counterpart
+from tool_simulation.stages.environments.world.spec import DEFAULT_COUNT, Record, WorldSpec
+from tool_simulation.stages.environments.world.table import Key, Table, Test, keys
+
+_MOST_CHILDREN = 1_500  # unless the world file asks for more
+_TRIES = 14
+_TEST_SHARE = 5  # one in so many of the user's own records is for test tasks
+_TRUE_AT_FIRST = {"active", "enabled", "available", "valid", "visible", "open"}
+_ZERO_AT_FIRST = {"count", "balance", "credit", "views", "likes", "points", "used", "votes"}
+
+
+class Factory:
+    """Makes the records of one kind."""
+
+    def __init__(self, spec: WorldSpec, name: str, today: date) -> None:
+        self.name, self.kind, self._spec = name, spec.kinds[name], spec
+        self.fields: dict[str, Schema] = {
+            field: flatten(schema) for field, schema in self.kind.fields.items()
+        }
+        self.maker = ObjectMaker(self.fields, name, today, self.kind.label)
+        self._checks: dict[str, Callable[[Any], bool]] = {}
+        self.clocks = {
+            field: moment_writer(meaning, self.fields[field])
+            for field, meaning in self.maker.meanings.items()
+            if meaning in MOMENTS and self.fields[field].get("type") not in ("object", "array")
+        }
+        self.touched = [f for f in self.clocks if {"updated", "modified", "update"} & {*words(f)}]
+
+    def accepts(self, field: str, value: Any) -> bool:
+        if field not in self._checks:
+            self._checks[field] = compile_schema(self.fields[field]).is_valid
+        return self._checks[field](value)
+
+    @cached_property
+    def echoes(self) -> list[tuple[str, str, str]]:
+        """Fields that repeat one of a linked record's, as `site_name` does: field, link, its."""
+        found = []
+        for link, target in self.kind.links.items():
+            theirs = self._spec.kinds[target].fields
+            for field in self.fields:
+                if field not in self.kind.links and stems(field)[:-1] == stems(target)[-1:]:
+                    source = counterpart(field, theirs, target)
+                    if source and theirs[source].get("type") == self.fields[field].get("type"):
+                        found.append((field, link, source))
+        return found
+
+    def unique(self, field: str, draw: Draw, taken: Container[Key], split: Split) -> Any:
+        """A value that is not taken and that the other split never makes, or None."""
+        make, side, memo = self.maker.makers[field], split == "test", draw.memo
+        for attempt in range(2 * _TRIES):
+            draw.memo = dict(memo)
+            value = make(draw)
+            if attempt >= _TRIES:  # the natural values are running out
+                number = draw.between(2, 10 ** (1 + (attempt - _TRIES) // 3))
+                joint = " " if " " in str(value) or str(value).istitle() else "-"
+                value = value * 1000 + number if type(value) is int else f"{value}{joint}{number}"
+                if not self.accepts(field, value):
+                    continue
+            key = keys(value)[:1]
+            if key and key[0] not in taken and crc32(str(key[0]).encode()) >> 7 & 1 == side:
+                return value
+        draw.memo = memo
+        return None
+
+    @cached_property
+    def _beginnings(self) -> tuple[Record, list[str], list[str]]:
+        """Of a new record: its fixed values, the fields that get the present, and made-up ones."""
+        tools = [each for each in self._spec.tools.values() if each.kind == self.name]
+        settable = {field for each in tools for field in each.sets.values()}
+        added_to = {field for each in tools for field in (each.adds | each.subtracts).values()}
+        fixed: Record = {}
+        stamped, made = [], []
+        for field, schema in self.fields.items():
+            said, kind = set(words(field)), schema.get("type")
+            if field in self.kind.links or field == self.kind.id:
+                continue
+            if "default" in schema and schema["default"] is not None:
+                fixed[field] = schema["default"]
+            elif listed := choices(schema):
+                fixed[field] = listed[0]
+            elif kind in ("boolean", "array"):
+                fixed[field] = [] if kind == "array" else bool(said & _TRUE_AT_FIRST)
+            elif kind in ("integer", "number") and (said & _ZERO_AT_FIRST or field in added_to):
+                fixed[field] = 0 if self.accepts(field, 0) else schema.get("minimum", 1)
+            elif field in self.clocks:
+                if field in self.touched or said & {"created", "creation", "timestamp", "sent"}:
+                    stamped.append(field)
+                elif field not in settable and not any(word.endswith("ed") for word in said):
+                    made.append(field)
+            elif field not in settable or field == self.kind.label:
+                made.append(field)
+        return fixed, stamped, made
+
+    def new(self, given: Record, draw: Draw, now: datetime) -> tuple[Record, list[str]]:
+        """A record as a call creates it, and the fields that were made up."""
+        fixed, stamped, made = self._beginnings
+        stamped = [field for field in stamped if field not in given]
+        made = [field for field in made if field not in given]
+        values = fixed | {field: self.clocks[field](now) for field in stamped} | given
+        values |= self.maker.complete(draw, given, made)
+        ordered = {field: values[field] for field in self.fields if field in values}
+        return ordered | values, stamped + made
+
+
+class Population:
+    """The starting records of one split. Each kind is made when it is first needed."""
+
+    def __init__(
+        self, spec: WorldSpec, factory: Callable[[str], Factory], seed: int, split: Split
+    ) -> None:
+        self._spec, self._factory, self._seed, self._split = spec, factory, seed, split
+        self._tables: dict[str, Table] = {}
+        self._ages: dict[int, int] = {}  # by a record's identity, seconds from today
+
+    def __getitem__(self, name: str) -> Table:
+        return self._tables.get(name) or self._tables.setdefault(name, self._fill(name))
+
+    def _fill(self, name: str) -> Table:
+        kind, factory = self._spec.kinds[name], self._factory(name)
+        rng = Random(f"{self._seed}/{self._split}/{name}")
+        supplied = self._supplied(name)
+        ids = {key for record in supplied for key in keys(record.get(kind.id))}
+        labels = {key for record in supplied for key in keys(record.get(kind.label))}
+        # Following these in a circle would never end.
+        forward = [
+            f
+            for f, to in kind.links.items()
+            if f == kind.parent or name not in self._spec.reachable(to)
+        ]
+        names = [field for field in factory.fields if field in forward or field not in kind.links]
+        made: list[Record] = []
+        for parent in self._parents(name, rng, len(supplied)):
+            draw = Draw(rng)
+            age = draw.memo["past"] = draw.between(
+                self._ages.get(id(parent), -500 * DAY), -12 * DAY
+            )
+            given = self._links(name, forward, parent, rng)
+            if kind.label and kind.label != kind.id:
+                label = factory.unique(kind.label, draw, labels, self._split)
+                given |= {} if label is None else {kind.label: label}
+                labels.update(keys(label))
+            if kind.id:
+                given[kind.id] = factory.unique(kind.id, draw, ids, self._split)
+                if given[kind.id] is None:  # the schema allows no more ids
+                    if made or supplied:
+                        continue
+                    given[kind.id] = factory.maker.makers[kind.id](draw)
+                ids.update(keys(given[kind.id]))
+            made.append(factory.maker.complete(draw, given, names))
+            self._ages[id(made[-1])] = age
+        made.sort(key=lambda record: -self._ages[id(record)])
+        records = supplied + made
+        own = [each for place, each in enumerate(supplied) if self._is_own(name, place, each)]
+        record_names = [str(record.get(kind.id, name)) for record in records]
+        return Table(records, record_names, own + made or records)
+
+    def _supplied(self, name: str) -> list[Record]:
+        """The user's records, which both splits hold. Missing fields are the same in both."""
+        kind, factory, rng = self._spec.kinds[name], self._factory(name), Random(name)
+        assert isinstance(kind.records, list), "load_world reads the files"
+        ids = {key for record in kind.records for key in keys(record.get(kind.id))}
+        records = []
+        for given in kind.records:
+            draw = Draw(rng)
+            if kind.id and kind.id not in given:
+                given = {kind.id: factory.unique(kind.id, draw, ids, "train"), **given}
+                ids.update(keys(given[kind.id]))
+            names = [field for field in factory.fields if field in given or field not in kind.links]
+            records.append(factory.maker.complete(draw, given, names) | given)
+        return records
+
+    def _is_own(self, name: str, place: int, record: Record) -> bool:
+        kind = self._spec.kinds[name]
+        if kind.parent in record:
+            above = kind.links[kind.parent]
+            where = self[above].places.get(str(record[kind.parent]))
+            if where is not None:
+                return self._is_own(above, where, self[above].records[where])
+        return (place % _TEST_SHARE == 1) == (self._split == "test")
+
+    def _parents(self, name: str, rng: Random, supplied: int) -> list[Record]:
+        """One entry for each record to make: its parent, or an empty record."""
+        kind = self._spec.kinds[name]
+        if not kind.id:
+            return [] if supplied else [{}]
+        if not kind.parent:
+            return [{}] * (DEFAULT_COUNT if kind.count is None else kind.count)
+        parents = self[kind.links[kind.parent]].own
+        if kind.count is not None:
+            return [parents[n % len(parents)] for n in range(kind.count if parents else 0)]
+        sizes = (1, 1, 2, 2, 3, 4) if len(parents) <= DEFAULT_COUNT else (1, 1, 2)
+        return [each for each in parents[:_MOST_CHILDREN] for _ in range(rng.choice(sizes))]
+
+    def _links(self, name: str, fields: list[str], parent: Record, rng: Random) -> Record:
+        """Links that agree: a build's deploy belongs to the build's site."""
+        kinds, kind = self._spec.kinds, self._spec.kinds[name]
+        known: dict[str, Record] = {}
+        above, record = name, parent
+        while record and kinds[above].parent:
+            above = kinds[above].links[kinds[above].parent]
+            known[above] = record
+            record = self._linked(above, record, kinds[above].parent)
+        linked, used = {}, set()
+        for field in sorted(fields, key=lambda field: field != kind.parent):
+            target = kind.links[field]
+            if target in known and target not in used:
+                linked[field] = known[target]
+            elif candidates := self._near(target, known):
+                linked[field] = rng.choice(candidates)
+            used.add(target)
+        given = {field: each[kinds[kind.links[field]].id] for field, each in linked.items()}
+        for field, link, source in self._factory(name).echoes:
+            if source in linked.get(link, ()):
+                given[field] = linked[link][source]
+        return given
+
+    def _linked(self, name: str, record: Record, link: str) -> Record:
+        if link not in record:
+            return {}
+        table = self[self._spec.kinds[name].links[link]]
+        place = table.places.get(str(record[link]))
+        return {} if place is None else table.records[place]
+
+    def _near(self, name: str, known: dict[str, Record]) -> Any:
+        """The records of a kind that share a known record, or failing that all."""
+        table = self[name]
+        for link, target in self._spec.kinds[name].links.items():
+            if target in known:
+                test = Test.equals(link, known[target][self._spec.kinds[target].id])
+                if places := table.select([test]):
+                    return [table.records[place] for place in places]
+        return table.own

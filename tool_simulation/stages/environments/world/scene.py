@@ -1,0 +1,119 @@
+"""Where an episode takes place, and the elementary writes to its records."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from random import Random
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import msgspec
+
+from tool_simulation.core.task import Split
+from tool_simulation.stages.environments.values.lexicon import Draw
+from tool_simulation.stages.environments.values.schemas import is_scalar
+from tool_simulation.stages.environments.world.fitting import coerce, reach, with_value
+from tool_simulation.stages.environments.world.population import Factory
+from tool_simulation.stages.environments.world.refusals import Refusal
+from tool_simulation.stages.environments.world.spec import Record, WorldSpec, noun
+from tool_simulation.stages.environments.world.store import Row, Store
+from tool_simulation.stages.environments.world.table import Test
+
+
+class Scene(NamedTuple):
+    spec: WorldSpec
+    factory: Callable[[str], Factory]
+    store: Store
+    split: Split
+    seed: int
+    morning: datetime
+
+    @property
+    def now(self) -> datetime:
+        return self.morning + timedelta(0, 47 * len(self.store.journal))
+
+    def draw(self, *causes: Any) -> Draw:
+        """Random numbers that depend on nothing but the seed and `causes`."""
+        return Draw(Random(crc32(msgspec.json.encode((self.seed, causes), order="sorted"))))
+
+    def related(self, kind: str, record: Record, target: str) -> Record | None:
+        """The record of kind `target` that a record, or its nearest ancestor, links to."""
+        links, parent = self.spec.kinds[kind].links, self.spec.kinds[kind].parent
+        link = parent if links.get(parent) == target else _first_key(links, target) or parent
+        if record.get(link) is None:
+            return None
+        test = Test.equals(self.spec.kinds[links[link]].id, record[link])
+        row = next(self.store.select(links[link], [test])[0], None)
+        if row is None or links[link] == target:
+            return row.record if row else None
+        return self.related(links[link], row.record, target)
+
+    def insert(self, kind: str, given: Record, draw: Draw, made_up: Iterable[str] = ()) -> Row:
+        factory, id_field = self.factory(kind), self.spec.kinds[kind].id
+        if id_field and id_field not in given:
+            given, made_up = {**given, id_field: self.new_id(kind, draw)}, [id_field, *made_up]
+        record, invented = factory.new(given, draw, self.now)
+        name = str(record.get(id_field, kind))
+        if self.store.has(kind, name) and (parent := record.get(factory.kind.parent)):
+            name = f"{parent}/{name}"  # two parents may each have a child of one name
+        self.store.put(kind, name, record, [*made_up, *invented])
+        return Row(name, record)
+
+    def new_id(self, kind: str, draw: Draw) -> Any:
+        for _ in range(50):
+            value = self.factory(kind).unique(self.spec.kinds[kind].id, draw, (), self.split)
+            if value is not None and not self.store.has(kind, str(value)):
+                return value
+        raise Refusal(f"No more {noun(kind)} ids are free.", 409, about=kind)
+
+    def change(self, kind: str, row: Row, record: Record, made_up: Iterable[str] = ()) -> Row:
+        if record == row.record:
+            return row
+        factory = self.factory(kind)
+        touched = [f for f in factory.touched if record.get(f) == row.record.get(f)]
+        record = record | {field: factory.clocks[field](self.now) for field in touched}
+        self.store.put(kind, row.name, record, [*made_up, *touched])
+        return Row(row.name, record)
+
+    def written(self, kind: str, record: Record, field: str, value: Any) -> Record:
+        """A record with a new value, which its field's schema must allow."""
+        factory = self.factory(kind)
+        if value is not None and is_scalar(schema := factory.fields.get(field, {"type": "object"})):
+            value = coerce(value, schema)
+            if not factory.accepts(field, value):
+                allowed = ", ".join(
+                    str(each) for each in schema.get("enum", ()) if each is not None
+                )
+                hint = f" Use one of: {allowed}." if allowed else ""
+                raise Refusal(f"{value!r} is not a valid {field}.{hint}", about=kind)
+        if field in factory.fields or field in factory.kind.optional:
+            return {**record, field: value}
+        updated: Record = with_value(record, field, value)
+        return updated
+
+    def moved(self, kind: str, record: Record, field: str, amount: Any, sign: int) -> Record:
+        """A record with an amount added to or taken from a number, or items to or from a list."""
+        held, schema = reach(record, field), self.factory(kind).fields.get(field, {})
+        if (
+            isinstance(held, list)
+            or schema.get("type") == "array"
+            or type(amount) not in (int, float)
+        ):
+            held, items = held or [], amount if isinstance(amount, list) else [amount]
+            if sign < 0 and (absent := [item for item in items if item not in held]):
+                raise Refusal(
+                    f"{absent[0]!r} is not among the {noun(kind)}'s {field}.", 404, about=kind
+                )
+            rest = [item for item in held if item not in items]
+            return self.written(kind, record, field, rest + items if sign > 0 else rest)
+        if amount < 0 and sign < 0:
+            raise Refusal("The amount cannot be negative.", about=kind)
+        total = round((held or 0) + sign * amount, 9)
+        if total < schema.get("minimum", 0) and sign * amount < 0:
+            raise Refusal(f"Not enough {field}: {held or 0} available.", 409, about=kind)
+        if total > schema.get("maximum", total):
+            raise Refusal(f"The {field} cannot exceed {schema['maximum']}.", 409, about=kind)
+        return self.written(kind, record, field, total)
+
+
+def _first_key(mapping: dict[str, str], value: str) -> str:
+    return next((key for key, each in mapping.items() if each == value), "")

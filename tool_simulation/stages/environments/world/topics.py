@@ -1,0 +1,65 @@
+"""What replies and records about everyday things hold, where a definition does not say."""
+
+from functools import cache
+
+from tool_simulation.core.toolset import Schema, Tool
+from tool_simulation.stages.environments.values.lexicon import table
+from tool_simulation.stages.environments.values.meanings import meaning_of
+from tool_simulation.stages.environments.values.names import singular, stems
+from tool_simulation.stages.environments.world.verbs import only_looks, read_name
+
+_TYPES = {"#": "integer", "$": "number", "?": "boolean"}
+_CHECKING = ("is", "has", "can", "validate", "verify")
+
+
+@cache
+def _topics() -> dict[tuple[str, ...], list[str]]:
+    rows = table("topics").items()
+    return {stems(topic): fields for topics, fields in rows for topic in topics.split(", ")}
+
+
+def usual_fields(things: tuple[str, ...]) -> dict[str, Schema]:
+    """The fields of the last of these words that is a known topic."""
+    said = tuple(map(singular, things))
+    for end in range(len(said), 0, -1):
+        if fields := _topics().get(said[max(end - 2, 0) : end]) or _topics().get(
+            said[end - 1 : end]
+        ):
+            return dict(map(_field, fields))
+    return {}
+
+
+def _field(entry: str) -> tuple[str, Schema]:
+    name, _, values = entry.partition("=")
+    if values:
+        return name, {"type": "string", "enum": values.split("/")}
+    return name.rstrip("#$?"), {"type": _TYPES.get(name[-1], "string")}
+
+
+def likely_reply(tool: Tool) -> Schema:
+    """A schema for the reply of a stateless tool that has none."""
+    name = read_name(tool)
+    thing = "_".join(name.things[-2:]) or "result"
+    if not only_looks(tool):
+        fields: dict[str, Schema] = {"status": {"type": "string"}, "message": {"type": "string"}}
+        if name.sense in ("create", "send", "book"):
+            reference = "confirmation_number" if name.sense == "book" else f"{singular(thing)}_id"
+            fields[reference] = {"type": "string"}
+        return _object(fields)
+    if name.verb in _CHECKING:
+        return _object({"valid" if name.verb.startswith("v") else "result": {"type": "boolean"}})
+    fields = usual_fields(name.things[-1:])
+    number: Schema = {"type": "number"}
+    if not fields and (name.sense == "compute" or meaning_of(thing, number) not in ("", "id")):
+        return _object({singular(thing): number})
+    fields = fields or usual_fields(name.things) or usual_fields(stems(tool.name))
+    if name.sense in ("list", "search") or thing != singular(thing):
+        found = _object(fields or {"name": {"type": "string"}, "description": {"type": "string"}})
+        return _object({thing if name.things else "results": {"type": "array", "items": found}})
+    if not fields and meaning_of(thing, {}):
+        return _object({thing: {"type": "string"}})
+    return _object(fields or usual_fields(("anything",)))
+
+
+def _object(fields: dict[str, Schema]) -> Schema:
+    return {"type": "object", "properties": fields}
