@@ -57,3 +57,12 @@ def test_any_order_of_creation_is_equal_and_any_other_link_is_not(weights, data)
     shuffled, linked = data.draw(st.permutations(weights)), data.draw(st.sampled_from(weights))
     differs = state_difference(world(weights, weights[0]), world(shuffled, linked))
     assert bool(differs) == (linked != weights[0])
+
+
+def test_a_value_that_the_backend_should_have_chosen_may_not_be_invented():
+    def box(colour, *made_up):
+        return [Change("box", "1", None, {"id": 1, "colour": colour}, ("id", *made_up))]
+
+    assert not state_difference(box("red", "colour"), box("blue", "colour"))
+    assert state_difference(box("red", "colour"), box("blue"))
+    assert state_difference(box("red"), box("blue", "colour"))

@@ -92,14 +92,15 @@ def _wrong_fields(expected: Change, reached: Change, wanted: _State, got: _State
     return [
         name
         for name in names
-        if name not in expected.made_up
-        and (name not in reached.made_up or _was_set(expected, name))
+        if (_was_given(expected, name) or _was_given(reached, name))
         and wanted.field(expected, name) != got.field(reached, name)
     ]
 
 
-def _was_set(change: Change, name: str) -> bool:
-    return (change.after or {}).get(name) != (change.before or {}).get(name)
+def _was_given(change: Change, name: str) -> bool:
+    """Whether a call decided the field's value."""
+    changed = (change.after or {}).get(name) != (change.before or {}).get(name)
+    return changed and name not in change.made_up
 
 
 def _told(change: Change) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from tool_simulation.core.episode import Episode, Problem
 from tool_simulation.core.record import Call, to_json
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.environments.world.verbs import only_looks
 from tool_simulation.stages.evaluation import speech
-from tool_simulation.stages.evaluation.effects import only_looks
 from tool_simulation.stages.evaluation.lookups import unfounded
 from tool_simulation.stages.evaluation.matching import same_call
 from tool_simulation.stages.evaluation.transcript import Exchange, Played, unstated

@@ -11,8 +11,8 @@ from tool_simulation.core.episode import Episode, Problem
 from tool_simulation.core.record import Call, to_json
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.data_generation.wording.stating import leaves
+from tool_simulation.stages.environments.world.verbs import only_looks
 from tool_simulation.stages.evaluation import lookups, speech
-from tool_simulation.stages.evaluation.effects import only_looks
 from tool_simulation.stages.evaluation.matching import Difference, differences, same_call
 from tool_simulation.stages.evaluation.transcript import Exchange, Played
 

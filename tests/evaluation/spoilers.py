@@ -1,0 +1,102 @@
+"""Agents that follow a task's plan but for one deliberate change.
+
+Each takes a task and its tools, and gives the turns to play, or None if it cannot spoil that task.
+"""
+
+from msgspec.structs import replace
+
+from tool_simulation.core.episode import Episode
+from tool_simulation.core.record import Call, Message
+from tool_simulation.stages.function_calling.agents import GoldAgent
+
+
+class Following:
+    """Plays other turns than its task's, in the gold agent's way."""
+
+    def __init__(self, turns):
+        self.turns = tuple(turns)
+
+    async def reply(self, episode, tools):
+        said = [turn.say for turn in episode.task.turns]
+        heard = [m for m in episode.messages if m.role != "user" or m.text in said]
+        if heard[-1] is not episode.messages[-1]:
+            return Message("assistant", "That is all.")
+        task = replace(episode.task, turns=self.turns)
+        return await GoldAgent().reply(Episode(id="", task=task, messages=heard), tools)
+
+
+def _with_steps(task, number, steps):
+    turns = list(task.turns)
+    turns[number] = replace(turns[number], steps=tuple(steps))
+    return turns
+
+
+def _last_work(task):
+    return max((n for n, turn in enumerate(task.turns) if turn.steps), default=None)
+
+
+def _other(value):
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return value + 1
+    return f"zz{value[2:]}9" if isinstance(value, str) else None
+
+
+def changed_argument(task, tools):
+    number = _last_work(task)
+    if number is None or task.turns[number].closing in ("ask", "confirm"):
+        return None
+    steps = task.turns[number].steps
+    right = steps[-1][0]
+    for name, value in reversed(right.arguments.items()):
+        if (other := _other(value)) is not None:
+            wrong = Call(right.name, right.arguments | {name: other})
+            changed = [tuple(wrong if call == right else call for call in step) for step in steps]
+            return _with_steps(task, number, changed)
+    return None
+
+
+def skipped_lookup(task, tools):
+    """Says and does all the rest as if it had looked."""
+    reads = [call for call in task.gold_calls if task.effects.get(call.name) == "read"]
+    if not reads or task.turns[-1].closing in ("chat", "decline"):
+        return None
+    kept = lambda step: tuple(call for call in step if call not in reads)  # noqa: E731
+    return [replace(turn, steps=tuple(filter(None, map(kept, turn.steps)))) for turn in task.turns]
+
+
+def extra_write(task, tools, write):
+    number = len(task.turns) - 1
+    return _with_steps(task, number, [*task.turns[number].steps, (write,)])
+
+
+def hasty(closing):
+    """Does in the turn that closes so what it should have left for the next."""
+
+    def spoil(task, tools):
+        for number, (turn, then) in enumerate(zip(task.turns, task.turns[1:], strict=False)):
+            if turn.closing == closing and then.closing == "answer" and then.steps:
+                turns = _with_steps(task, number, [*turn.steps, *then.steps])
+                turns[number + 1] = replace(then, steps=())
+                return turns
+        return None
+
+    return spoil
+
+
+def roundabout(task, tools):
+    """Spoils nothing: repeats its lookups, and makes parallel calls one by one in reverse."""
+    if task.faults or not task.gold_calls:
+        return None
+    return [
+        replace(
+            turn,
+            steps=tuple(
+                (call, call) if task.effects.get(call.name) == "read" else (call,)
+                for step in turn.steps
+                for call in reversed(step)
+            ),
+        )
+        for turn in task.turns
+    ]
