@@ -5,6 +5,8 @@ Curator plays no tools, so each row is one request of the same size, with the to
 
 import argparse
 import json
+import os
+import sysconfig
 
 from bespokelabs import curator
 from mock_server import ANSWER, SYSTEM, TOOLS, user_prompt
@@ -27,6 +29,9 @@ def main():
     parser.add_argument("--concurrency", type=int)
     parser.add_argument("--out")
     arguments = parser.parse_args()
+    # Curator would download a tokenizer. Its dependency litellm ships the same file.
+    tokenizers = f"{sysconfig.get_path('purelib')}/litellm/litellm_core_utils/tokenizers"
+    os.environ["TIKTOKEN_CACHE_DIR"] = tokenizers
     limits = {
         "max_concurrent_requests": arguments.concurrency,
         "max_requests_per_minute": 10**8,

@@ -87,6 +87,7 @@ def test_a_dead_endpoint_stops_the_run(provider, connect):
         ("openai", error(400, "Too long.", code="context_length_exceeded")),
         ("openai", error(400, "Too long.", type="exceed_context_size_error")),
         ("openai", Status(400, {"message": "This model's maximum context length is 8 tokens."})),
+        ("openai", error(429, "Request too large on tokens per min: Limit 8, Requested 9.")),
         ("anthropic", error(400, "prompt is too long: 9 tokens > 8 maximum")),
         ("gemini", error(400, "The input token count (9) exceeds the maximum number of tokens.")),
     ],

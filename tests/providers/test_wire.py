@@ -71,6 +71,14 @@ def test_p07_a_lost_limit_is_reported_and_still_checked(serve, connect):
     assert tools.validate(call.name, call.arguments)
 
 
+def test_a_large_api_does_not_flood_the_summary_with_losses(serve, connect):
+    tools = Toolset(tool(f"pack_{n}", n={"multipleOf": 5}) for n in range(50))
+    meter = Meter()
+    ask(connect(serve([gemini("Hi.")]), "gemini", meter=meter), tools=tools)
+    assert len(meter.notes) == 9
+    assert "further limits" in meter.notes[-1]
+
+
 def test_p08_a_tool_without_arguments_gets_empty_properties(provider, serve, connect):
     tools = Toolset([Tool("ping", "Pings.", {"type": "object"})])
     server = serve([calls(provider, "ping", {})])

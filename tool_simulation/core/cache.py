@@ -1,5 +1,6 @@
 """Models' answers on disk, so that nothing is paid for twice."""
 
+import asyncio
 import os
 import sqlite3
 import sys
@@ -46,6 +47,7 @@ class Cached(Wrapper):
         self._path = folder / f"answers-{CACHE_FORMAT}.sqlite"
         self._meter = meter
         self._database: sqlite3.Connection | None = None
+        self._unsaved: dict[bytes, bytes] = {}
 
     async def reply(self, request: Request) -> Message:
         key = self._key(request)
@@ -57,12 +59,13 @@ class Cached(Wrapper):
         said = await self.inner.reply(request)
         if said.calls or said.text.strip():
             entry = _encode((await self._edition(ask=False), said))
-            # A full disk must not cost the answer that was just paid for.
-            with suppress(sqlite3.OperationalError):
-                self._open().execute("REPLACE INTO answers VALUES (?, ?)", (key, entry))
+            if not self._unsaved:
+                asyncio.get_running_loop().call_soon(self._save)
+            self._unsaved[key] = entry
         return said
 
     async def close(self) -> None:
+        self._save()
         if self._database is not None:
             self._database.close()
             self._database = None
@@ -79,6 +82,8 @@ class Cached(Wrapper):
 
     def _load(self, key: bytes) -> tuple[str, Message] | None:
         try:
+            if key in self._unsaved:
+                return _decode(self._unsaved[key])
             row = self._open().execute("SELECT entry FROM answers WHERE key = ?", (key,)).fetchone()
             return None if row is None else _decode(row[0])
         except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
@@ -87,16 +92,25 @@ class Cached(Wrapper):
                 "Delete it, set TOOLSIM_CACHE to another folder, or pass --no-cache."
             ) from error
 
+    def _save(self) -> None:
+        """One transaction for the answers that arrived together: a commit is most of the cost."""
+        entries, self._unsaved = self._unsaved, {}
+        if entries:
+            # A full disk must not cost the answers that were just paid for.
+            with suppress(OSError, sqlite3.Error), self._open() as database:
+                database.executemany("REPLACE INTO answers VALUES (?, ?)", entries.items())
+
     def _open(self) -> sqlite3.Connection:
         if self._database is None:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # SQLite does not wait for another process that is turning on the write-ahead log.
             with FileLock(self._path.with_suffix(".lock")):
                 database = sqlite3.connect(
-                    self._path, timeout=30, isolation_level=None, check_same_thread=False
+                    self._path, timeout=30, isolation_level="IMMEDIATE", check_same_thread=False
                 )
                 database.executescript(
-                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                    "PRAGMA page_size = 1024; PRAGMA journal_mode = WAL;"
+                    "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000;"
                     "CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, entry BLOB)"
                 )
             self._database = database

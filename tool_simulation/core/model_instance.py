@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Annotated, Any, Protocol, runtime_checkable
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from tool_simulation.core.bridge import wait
 from tool_simulation.core.record import Message, to_json
@@ -33,9 +33,9 @@ class ModelSettings(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     api_key_env: str | None = None
     template: str | None = None  # write the tools into the prompt in this Format
     temperature: float | None = None
-    max_tokens: int | None = None
-    timeout: float = 300.0  # seconds, for one request
-    retries: int = 7  # of one request, after failures that may pass
+    max_tokens: Annotated[int, Meta(ge=1)] | None = None
+    timeout: Annotated[float, Meta(gt=0)] = 300.0  # seconds, for one request
+    retries: Annotated[int, Meta(ge=0)] = 7  # of one request, after failures that may pass
     price: tuple[float, float] | None = None  # US dollars for a million input and output tokens
     options: dict[str, Any] = {}  # passed to the provider as they are
 

@@ -93,10 +93,11 @@ def failure(
         if endpoint.key:
             return ToolsimError(f"{cause} Check the key in {endpoint.key_source}.")
         return ToolsimError(f"{cause} No key was sent: name its variable with --api-key-env.")
+    # A 429 can say this too, of a request that is larger than a whole minute's allowance.
+    if status == 413 or (status < 500 and _OVERFLOW.search(body)):
+        return EpisodeOver(Ending.CONTEXT_OVERFLOW, cause)
     if status == 429:
         return RateLimited(cause, _delay(headers, body))
-    if status == 413 or (status <= 500 and _OVERFLOW.search(body)):
-        return EpisodeOver(Ending.CONTEXT_OVERFLOW, cause)
     if _RESPONSES.search(body) and status < 500:
         return Rejected(Ending.MODEL_UNAVAILABLE, cause)
     if _NO_TOOLS.search(body):

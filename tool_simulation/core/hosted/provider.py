@@ -20,6 +20,7 @@ from tool_simulation.core.record import Call, Message, Usage
 from tool_simulation.core.toolset import Toolset
 
 CONNECT_TIMEOUT_S = 10
+LOSSES_NAMED = 8
 Block = dict[str, Any]
 _NO_TOOLS = Toolset()
 # What OpenAI and Anthropic refuse at the top of a tool's parameters.
@@ -37,6 +38,7 @@ class Provider(Model):
         self.name = settings.name
         self.model = settings.name.partition("/")[2]
         self._aliases: WeakKeyDictionary[Toolset, Aliases] = WeakKeyDictionary()
+        self._losses: set[str] = set()
 
     @abstractmethod
     async def send(self, request: Request, declarations: list[Block]) -> Message:
@@ -69,6 +71,9 @@ class Provider(Model):
         if (aliases := self._aliases.get(tools)) is None:
             aliases = self._aliases[tools] = Aliases(tools, self.dialect)
             for loss in aliases.losses:
+                self._losses.add(loss)
+                if len(self._losses) > LOSSES_NAMED:
+                    loss = "the provider does not take further limits of these tools."
                 self.meter.note(f"{self.name}: {loss}")
         return aliases
 
