@@ -95,8 +95,8 @@ PROMPTS = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=12), min_siz
 @given(waves=st.lists(PROMPTS, min_size=2, max_size=3), nodes=st.sampled_from([1, 20, 40, 1000]))
 def test_reusing_and_forgetting_prefixes_changes_no_reply(waves, nodes):
     plain, decoder = tiny_model(), Decoder(tiny_model())
+    decoder.memory_bytes = nodes * 256
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(decoding, "MEMORY_BYTES", nodes * 256)
         patch.setattr(decoding, "MAX_BATCH", 3)
         for prompts in waves:
             drafts = written(decoder, prompts, 3)

@@ -23,7 +23,7 @@ from tool_simulation.core.local.loading import model_format
 from tool_simulation.core.model_instance import Request
 from tool_simulation.core.models import open_model
 from tool_simulation.stages.training import memory, trainer
-from tool_simulation.stages.training.rows import make_rows
+from tool_simulation.stages.training.rows import make_rows, until_call
 
 QUICK = {"epochs": 2, "batch": 2, "rank": 4}
 
@@ -47,6 +47,13 @@ def test_only_the_agents_tokens_are_trained_on(base):
     [row], _ = make_rows([tape(7, "Łódź 東京 {}")], TOOLS, format, tokenizer, 1024)
     trained = tokenizer.decode(row.tokens[row.trained])
     assert trained == "[weigh(bin=7)]<|im_end|>It is 4 kg.<|im_end|>"
+
+
+def test_until_call_leaves_out_results_and_all_after_them(base):
+    tokenizer = tiny_tokenizer()
+    format = model_format(str(base), tokenizer, "compact")
+    [row], _ = make_rows([until_call(tape(7))], TOOLS, format, tokenizer, 1024)
+    assert tokenizer.decode(row.tokens).endswith("assistant\n[weigh(bin=7)]<|im_end|>")
 
 
 def test_the_folder_learns_its_tapes_and_needs_no_flags(base, tmp_path):

@@ -23,6 +23,9 @@ def command(
         str | None,
         Option(metavar="T", help="The Format (default: the model's own, or else compact)."),
     ] = None,
+    until_call: Annotated[
+        bool, Option("--until-call", help="End each tape at its first calls: learn no results.")
+    ] = False,
     epochs: Annotated[
         int | None, Option(metavar="N", help="Passes over the tapes (default 3).")
     ] = None,

@@ -46,7 +46,8 @@ class LocalModel(Model):
         self._failure: InputError | None = None
 
     async def reply(self, request: Request) -> Message:
-        speaker = self._speaker or await asyncio.wrap_future(self._worker.submit(self._load))
+        if not (speaker := self._speaker):
+            speaker = await asyncio.wrap_future(self._worker.submit(self._load))
         draft = speaker.begin(request)
         self._worker.submit(speaker.decoder.drain)
         await asyncio.wrap_future(draft.done)

@@ -116,7 +116,7 @@ def _attend(
     stored = view.recall(module.layer_idx, key.to(value), value).flatten(0, 1)
     queries = (query[0] * scaling).to(value).split([len(block) for block in view.blocks], 1)
     mixed = [
-        _mix(block, *stored.index_select(1, nodes).chunk(2), mask).transpose(0, 1)
+        _mix(block, stored.index_select(1, nodes), mask).transpose(0, 1)
         for block, (nodes, mask) in zip(
             queries, view.masks(sliding_window, value.dtype), strict=True
         )
@@ -124,9 +124,8 @@ def _attend(
     return torch.cat(mixed)[None], None
 
 
-def _mix(
-    queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor
-) -> torch.Tensor:
+def _mix(queries: torch.Tensor, seen: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    keys, values = seen.chunk(2)
     grouped = queries.reshape(len(keys), -1, *queries.shape[1:])  # by the key head they share
     if queries.is_cpu and queries.dtype == torch.bfloat16:
         # There, plain products are over twice as fast as torch's own kernel.

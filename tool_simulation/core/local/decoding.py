@@ -11,7 +11,7 @@ import torch
 from tool_simulation.core.local.attention import Memory, takes_trees, tree_logits
 from tool_simulation.core.local.token_tree import TokenTree
 
-MEMORY_BYTES = 2**30  # keys and values; past this, no prompt joins and old ones are forgotten
+LEAST_MEMORY_BYTES = 2**30
 MAX_BATCH = 64
 MAX_NEW_TOKENS = 1024  # no further prompt joins a pass that has this many to read
 
@@ -46,6 +46,8 @@ class Decoder:
 
     def __init__(self, model: Any) -> None:
         self.model = model
+        # For keys and values. Past it, no prompt joins and old ones are forgotten.
+        self.memory_bytes = max(LEAST_MEMORY_BYTES, model.get_memory_footprint())
         self.waiting: deque[Draft] = deque()
         self._next: list[Draft] = []  # the waiting ones, taken in waves so that none starves
         self._active: list[Draft] = []
@@ -98,19 +100,19 @@ class Decoder:
     def _capacity(self) -> int:
         """How many nodes fit the memory."""
         node_bytes = sum(layer[:, :, 0].nbytes for layer in self._memory.values())
-        return MEMORY_BYTES // max(node_bytes, 1)
+        return self.memory_bytes // max(node_bytes, 1)
 
     def _forget(self) -> None:
         """Keeps the nodes in use and, while they fill under half the memory, the latest others."""
         kept = {node for draft in self._active for node in draft.path}
+        if len(kept) > len(self._tree) * 0.75:
+            return  # moving them all would free too little
         recent, half = [], self._capacity() // 2
-        while self._recent and len(kept) < half:
+        while self._recent and len(kept.union(self._recent[-1])) < half:
             recent.append(self._recent.pop())
             kept.update(recent[-1])
         self._recent.clear()
         self._recent += reversed(recent)
-        if len(kept) == len(self._tree):
-            return
         old, self._tree = self._tree, TokenTree()
         origins: dict[int, int] = {}
         for path in [*recent, *(draft.path for draft in self._active)]:

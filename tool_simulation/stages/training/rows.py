@@ -3,13 +3,16 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.formats import Format, Sample, Unfit
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.exports.tapes import trainable
 
 PACK_TOKENS = 4096  # a pack of several rows grows no further; memory does with it
 
@@ -40,7 +43,7 @@ def make_rows(
     for tape in tapes:
         offered = tape.task.tools(tools)
         try:
-            samples = format.samples(tape.messages, offered)
+            samples = format.samples(trainable(tape, offered)[0], offered)
         except Unfit as unfit:
             left_out[unfit.kind] += 1
             continue
@@ -52,6 +55,11 @@ def make_rows(
         else:
             rows += own
     return rows, left_out
+
+
+def until_call(tape: Episode) -> Episode:
+    """The tape up to its first calls: no result, and nothing that follows one."""
+    return replace(tape, messages=list(takewhile(lambda said: not said.result, tape.messages)))
 
 
 def _row(sample: Sample, tokenizer: Any, opening: tuple[str, ...]) -> Row:

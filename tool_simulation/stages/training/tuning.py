@@ -18,7 +18,7 @@ from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.training.folder import CHECKPOINTS, Training
 from tool_simulation.stages.training.memory import must_recompute
 from tool_simulation.stages.training.recipe import Recipe, Step
-from tool_simulation.stages.training.rows import make_packs, make_rows
+from tool_simulation.stages.training.rows import make_packs, make_rows, until_call
 from tool_simulation.stages.training.trainer import fit
 
 
@@ -31,6 +31,7 @@ class Tuning:
             self.format = loading.model_format(base, self.tokenizer, "compact")
         context = loading.context_length(self.config)
         limit = min(recipe.max_length or context, context)
+        tapes = map(until_call, tapes) if recipe.until_call else tapes
         self.rows, self.left_out = make_rows(tapes, tools, self.format, self.tokenizer, limit)
         reasons = ", ".join(f"{count:,} {kind}" for kind, count in self.left_out.most_common())
         if "too_long" in self.left_out:
