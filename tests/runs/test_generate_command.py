@@ -56,7 +56,7 @@ def test_one_episodes_failure_loses_no_other(tmp_path):
         ([API, "--queries", QUERIES], "add --agent"),
         ([API, "--agent", "gpt"], "openai/NAME"),
         ([API, "--agent", "openai/m"], "OPENAI_API_KEY"),
-        ([API, "--backend", "nowhere"], "no such backend"),
+        ([API, "--queries", QUERIES, "--agent", "idle", "--backend", "nowhere"], "no such backend"),
         ([API, "-n", "0"], "n: "),
         ([API, "--fault", "meteor=0.1"], "meteor"),
         ([API, "--mix", "single=lots"], "KIND=NUMBER"),

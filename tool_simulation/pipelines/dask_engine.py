@@ -37,7 +37,7 @@ def drive_cluster(job: Job, ledger: Ledger) -> None:
         recipe = (uuid.uuid4().hex, type(job), job.project)
         # A task, not scattered data: Dask can run it again if the worker that holds it is lost.
         shared_recipe = client.submit(_unwrap, _Sealed(recipe), pure=False)
-        running = distributed.as_completed()
+        running = distributed.as_completed(loop=client.loop)
 
         def fill() -> None:
             while running.count() < slots and (

@@ -18,7 +18,7 @@ from tool_simulation.pipelines.planned import PlannedJob
 from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.run import WORLD
 from tool_simulation.pipelines.settings import SETTINGS_FORMAT, Settings
-from tool_simulation.stages.environments.world import World, dump_world, improve_world
+from tool_simulation.stages.environments.world import World, dump_world
 
 _QUERIES = "queries.txt"
 _SAMPLE_QUERIES = 10
@@ -47,6 +47,8 @@ def init(folder: str | Path, source: Any = None, **settings: Any) -> Project:
 
     spec = project.world.spec
     if model := project.model("writer"):
+        from tool_simulation.stages.environments.world import improve_world
+
         try:
             spec = wait(improve_world(model, spec, project.tools))
         finally:
