@@ -2,7 +2,7 @@ import json
 
 import jsonschema
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tool_simulation import Call, InputError, load_tools
@@ -89,9 +89,10 @@ def test_references_are_relative_to_the_parameters():
         ('{"name": "a", "Parameters": {"x": "int"}}', "belong under `parameters`"),
         ('{"name": "a", "parameters": {"type": "string"}}', "JSON Schema of an object"),
         ("[]", "holds no tools"),
+        ("", "holds no tools"),
         (json.dumps([{"name": f"t{n}"} for n in range(10_001)]), "limit of 10,000"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_declarations(write, text, message):
     with pytest.raises(InputError, match=message):
@@ -213,6 +214,7 @@ LEAVES = st.sampled_from(
 
 @settings(max_examples=150)
 @given(st.recursive(LEAVES, sound_schemas, max_leaves=6), st.lists(VALUES, min_size=5, max_size=5))
+@example({"anyOf": [{"type": "string"}, {"anyOf": [{"const": 1}, {"const": 2}]}]}, [[]])
 def test_simplifying_a_sound_schema_keeps_its_meaning(schema, values):
     tools = load_tools(
         {"name": "f", "parameters": {"properties": {"x": schema}, "required": ["x"]}}

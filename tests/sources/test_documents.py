@@ -43,6 +43,8 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" f
         ("a.jsonl", '{}\n{"a": \n{}', "a.jsonl:2: not valid JSON"),
         ("a.yaml", "a: 1\n b: 2", "a.yaml:2: cannot read"),
         ("a.yaml", "a: 1\na: 2", "a.yaml:2: .*'a' is given twice"),
+        ("a.yaml", "a:\n\tb: 1", "a.yaml:2: .*not tabs"),
+        ("a.json", "// bins\n{}", "a.json:1: not valid JSON"),
         ("a.yaml", "a: &a [*a]", "no finished anchor"),
         ("a.yaml", LAUGHS, "aliases expand beyond the limit"),
         ("a.yaml", "[" * 201 + "]" * 201, "limit of 200"),
@@ -50,7 +52,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" f
         ("a.json", "[" * 100_000, "limit of 200"),
         ("a.json", "[" * 201 + "]" * 201, "limit of 200"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_bad_files_are_refused_with_their_line(write, name, text, message):
     with pytest.raises(InputError, match=message):

@@ -79,15 +79,17 @@ def spell_path(keys: Iterable[str | int]) -> str:
 
 
 def read_document(path: Path) -> Document:
-    """Reads a file. Keys are always strings, and an empty YAML file holds None."""
+    """Reads a file. Keys are always strings, and an empty JSON or YAML file holds None."""
     text = read_text(path)
     document = Document(str(path), None, path, text)
     suffix = path.suffix.lower()
-    if suffix in (".yaml", ".yml") or (suffix != ".jsonl" and not re.match(r"\s*[\[{]", text)):
+    first = text.lstrip()[:1]
+    is_json = suffix in (".json", ".jsonl") or (suffix not in (".yaml", ".yml") and first in "[{")
+    if not is_json or not (first or suffix == ".jsonl"):
         from tool_simulation.core.yaml_text import load_yaml
 
         document.data = load_yaml(text, document.name, MAX_NESTING)
-    elif suffix == ".jsonl" or _holds_json_lines(text):
+    elif (suffix == ".jsonl" and first != "[") or _holds_json_lines(text):
         rows = {n: row for n, row in enumerate(text.split("\n"), 1) if row.strip()}
         document.data = [_load_json(row, document.name, n) for n, row in rows.items()]
         document.entry_lines = tuple(rows)
@@ -122,7 +124,7 @@ def _too_deep(name: str) -> InputError:
 
 
 def _holds_json_lines(text: str) -> bool:
-    return bool(re.match(r"\s*\{[^\n]*\}[^\S\n]*\n\s*\{", text))
+    return bool(re.match(r"\s*+[\[{][^\n]*[\]}][^\S\n]*\n\s*[\[{]", text))
 
 
 def _load_json(text: str, name: str, first_line: int) -> Any:

@@ -151,7 +151,11 @@ def _expectation(error: ValidationError) -> str:
         return " or ".join(words for name, words in _TYPES.items() if name in detail)
     if keyword == "enum":
         return f"one of {listed([_shown(option) for option in detail])}"
-    return _EXPECTED.get(keyword, "").format(detail if keyword == "pattern" else _shown(detail))
+    if keyword not in _EXPECTED:
+        return ""
+    if keyword == "not" and detail == {}:
+        keyword = "falseSchema"
+    return _EXPECTED[keyword].format(detail if keyword == "pattern" else _shown(detail))
 
 
 def _shown(value: Any) -> str:

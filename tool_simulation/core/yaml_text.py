@@ -34,7 +34,9 @@ def load_yaml(text: str, name: str, max_nesting: int) -> Any:
         documents = list(_Builder(text, max_nesting).documents())
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{name}:{line}: cannot read this YAML: {error.problem}.") from error
+        tabbed = re.match(r" *\t", "".join(text.split("\n")[line - 1 : line]))
+        problem = "indent with spaces, not tabs" if tabbed else error.problem
+        raise InputError(f"{name}:{line}: cannot read this YAML: {problem}.") from error
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise InputError(f"{name}:{line}: cannot read this YAML: {error.reason}.") from error

@@ -44,7 +44,7 @@ def load_tools(
     name = _IN_MEMORY
     if isinstance(source, str | os.PathLike):
         name = source = os.fspath(source)
-        if not is_server(source) and (settings := _project_file(Path(source))):
+        if not is_server(source) and (settings := project_file(Path(source))):
             return _load_project(settings, only, tags, root)
         root = root or (None if is_server(source) else Path(source).parent)
     reading = Reading(Path(root) if root else None)
@@ -61,7 +61,8 @@ def is_server(source: object) -> bool:
     return any(base.__module__.startswith("mcp.server") for base in type(source).__mro__)
 
 
-def _project_file(path: Path) -> Path | None:
+def project_file(path: Path) -> Path | None:
+    """The settings file, if `path` is a project."""
     if path.name == PROJECT_FILE:
         return path
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
@@ -69,6 +70,9 @@ def _project_file(path: Path) -> Path | None:
     if not (path / PROJECT_FILE).is_file():
         raise InputError(f"{path}: this folder has no {PROJECT_FILE}. Name a definition's file.")
     return path / PROJECT_FILE
+
+
+_project_file = project_file
 
 
 class _Project(msgspec.Struct):
@@ -86,7 +90,7 @@ def _load_project(file: Path, only: Sequence[str], tags: Sequence[str], root: An
     source: Any = project.source
     if isinstance(source, str) and not is_server(source):
         source = file.parent / Path(source).expanduser()
-        if _project_file(source):
+        if project_file(source):
             raise document.error(["source"], "name a definition, not a project.")
     root = root or (file.parent / project.root if project.root else None)
     return load_tools(source, only=only or project.only, tags=tags or project.tags, root=root)

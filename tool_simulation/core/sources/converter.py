@@ -5,7 +5,7 @@ Then it points into `$defs`. Each target is converted once, and shared.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import PurePath
@@ -44,7 +44,6 @@ class _Unit:
     started: bool = False
     size: int = 0
     height: int = 0
-    needs: dict["_Unit", None] = field(default_factory=dict)
 
 
 class Converter:
@@ -56,16 +55,13 @@ class Converter:
         self._replies = replies
         self._units: dict[tuple[Document, Keys], _Unit] = {}
         self._named: dict[str, _Unit] = {}
-        self._needs: dict[_Unit, None] = {}
+        self._pointing: dict[int, tuple[Schema, tuple[str, ...]]] = {}
         self._hidden: set[str] = set()
         self._depth = 0
 
     def convert(self, node: Node) -> Schema:
         """A schema that may still point into `$defs`: `finish` adds those."""
-        unit = _Unit(node)
-        schema = self._fill(unit, ())
-        self._needs |= unit.needs
-        return schema
+        return self._fill(_Unit(node), ())
 
     def opened(self, schema: Schema) -> Schema:
         """The schema with the references on its top level written out."""
@@ -75,26 +71,33 @@ class Converter:
             parts += part.get("allOf", ())
             if "$ref" in part and part["$ref"] not in seen:
                 seen.add(part["$ref"])
-                unit = self._named[part["$ref"].removeprefix(DEFS)]
-                parts.append(self._whole(unit))
-                self._needs |= unit.needs
+                parts.append(self._whole(part["$ref"].removeprefix(DEFS)))
         return merge(parts)
 
     def finish(self, schema: Schema) -> Schema:
-        """Adds the `$defs` that the schemas converted since the last call point into."""
-        needs, self._needs = self._needs, {}
+        """Adds the `$defs` that a schema points into."""
         defs: dict[str, Schema] = {}
-        waiting = _references(schema) if needs else []
+        waiting = list(self._references(schema))
         for name in waiting:
             if name not in defs:
-                unit = self._named[name]
                 # In some APIs every record leads to all others. A reply's far parts stay open.
                 is_far = self._replies and len(defs) >= MAX_REPLY_DEFS
-                defs[name] = {} if is_far else self._whole(unit)
-                waiting += () if is_far else (needed.name for needed in unit.needs)
+                defs[name] = {} if is_far else self._whole(name)
+                waiting += self._references(defs[name])
         return {**schema, "$defs": defs} if defs else schema
 
-    def _whole(self, unit: _Unit) -> Schema:
+    def _references(self, schema: Schema) -> tuple[str, ...]:
+        """The names that a schema points at. Remembered by identity, since parts are shared."""
+        if id(schema) not in self._pointing:
+            names = {schema["$ref"].removeprefix(DEFS)} if "$ref" in schema else set()
+            if _NESTING.isdisjoint(schema):
+                return tuple(names)
+            map_subschemas(schema, lambda part, _: names.update(self._references(part)))
+            self._pointing[id(schema)] = schema, tuple(sorted(names))
+        return self._pointing[id(schema)][1]
+
+    def _whole(self, name: str) -> Schema:
+        unit = self._named[name]
         return self._fill(unit, (unit,)) if unit.schema is None else unit.schema
 
     def _fill(self, unit: _Unit, around: tuple[_Unit, ...]) -> Schema:
@@ -177,11 +180,9 @@ class Converter:
             or into.size + unit.size > MAX_INLINED_SCHEMAS
             or level + unit.height > MAX_INLINED_DEPTH
         ):
-            into.needs[unit] = None
             return {"$ref": DEFS + unit.name}
         into.size += unit.size
         into.height = max(into.height, level + unit.height)
-        into.needs |= unit.needs
         return unit.schema
 
     def _as_parent(self, node: Node, child: _Unit) -> Node | None:
@@ -231,15 +232,3 @@ def _says_more(title: str, keys: Keys) -> bool:
         re.sub(r"[\W_]", "", str(each)).lower() for each in (title, keys[-1:])
     )
     return " " in title and title_letters != name_letters
-
-
-def _references(schema: Schema) -> list[str]:
-    names: set[str] = set()
-
-    def visit(part: Schema, _: Keys) -> None:
-        if "$ref" in part:
-            names.add(part["$ref"].removeprefix(DEFS))
-        map_subschemas(part, visit)
-
-    visit(schema, ())
-    return sorted(names)

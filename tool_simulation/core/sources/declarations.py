@@ -25,6 +25,8 @@ _RETURNS = (
 
 def declared_tools(node: Node, reading: Reading) -> Iterator[Candidate]:
     wrapper = _first(node, (*_WRAPPERS, "result"))
+    if node.value is None and not node.keys:
+        return
     if isinstance(node.value, list):
         for element in node.elements():
             yield from declared_tools(element, reading)

@@ -17,7 +17,7 @@ class BrokenReference(Exception):
     """Holds the node and the cause. Finding its line can wait until it proves fatal."""
 
 
-class Node(Struct, frozen=True):
+class Node(Struct, frozen=True, gc=False):
     """A value and its place."""
 
     value: Any
