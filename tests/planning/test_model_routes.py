@@ -84,7 +84,10 @@ def bank_writer(request):
         return json.dumps({"values": ["Kettle is cold", ""]})
     values = re.search(r"must contain (\[.*?\])\.", prompt)
     listed = " and ".join(json.loads(values[1])) if values else "all"
-    good = [f"Kindly handle {listed}, {word}." for word in ["one", "two", "three", "four", "five", "six"]]
+    good = [
+        f"Kindly handle {listed}, {word}."
+        for word in ["one", "two", "three", "four", "five", "six"]
+    ]
     return json.dumps({"requests": [*good, "Kindly handle acc_77777."]})
 
 

@@ -25,8 +25,6 @@ _KINDS_SHOWN = 3
 class AugmentedJob(QueriesJob):
     """Attempts go round the seeds: first as they stand, then in one variation after another."""
 
-    ordered = True
-
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         settings, seeds = project.settings, len(self.queries)

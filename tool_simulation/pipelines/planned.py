@@ -32,7 +32,6 @@ _CONFIRM_POLICY = "Get the user's confirmation before any call that deletes or d
 
 class PlannedJob(Job):
     command = "generate"
-    ordered = True
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)
@@ -46,6 +45,7 @@ class PlannedJob(Job):
                 "and Python functions into the project's world.yaml."
             )
         self.wanted = settings.n or DEFAULT_TAPES
+        self.ordered = not project.uses_models  # a paid episode is not kept waiting for another
         self.size = most_attempts(self.wanted, paid=project.uses_models)
 
         # --model alone writes the words. Only a role that is named plays or judges.
@@ -89,8 +89,10 @@ class PlannedJob(Job):
             self._wordings[episode.task.notes.get("wording", "grammar")] += 1
 
     def summary(self) -> dict[str, Any]:
-        planner = self._planner
-        return self._admission.summary() | {
+        planner, figures = self._planner, self._admission.summary()
+        uncovered = figures["coverage"]["uncovered"]
+        return figures | {
+            "unplannable": {name: why for name in uncovered if (why := planner.obstacle(name))},
             "wording": dict(self._wordings.most_common()),
             "impossible_kinds": [kind for kind in planner.mix if kind not in planner.kinds],
         }

@@ -62,7 +62,7 @@ class Words:
         missing = [tool.name for tool in project.tools if tool.name not in self._file.tools]
         if not (self._model and self.route == "bank" and missing):
             return False
-        writer = BankWriter(self._model, project.tools, planner, self.grammar)
+        writer = BankWriter(self._model, planner, self.grammar)
         at_once = project.settings.concurrency
         for start in range(0, len(missing), at_once):
             names = missing[start : start + at_once]

@@ -46,6 +46,7 @@ class Coverage:
             for a in abilities
             for name in (*a.required, *a.optional)
             for value in a.choices.get(name, ())
+            if "enum" in a.schemas[name]
         }
         triples = [
             t for words in self._texts for t in zip(words, words[1:], words[2:], strict=False)

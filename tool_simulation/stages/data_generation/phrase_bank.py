@@ -13,8 +13,9 @@ from tool_simulation.core.documents import Document, dump_yaml, read_document
 from tool_simulation.core.files import written_whole
 from tool_simulation.core.hints import hint
 from tool_simulation.core.task import Split
-from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.data_generation.plan import Beat, Lines, Plan, Value
+from tool_simulation.stages.data_generation.planning.abilities import value_problems
 from tool_simulation.stages.data_generation.wording import check_wording, spoken
 
 BANK_FORMAT = 1
@@ -87,14 +88,6 @@ def slots_of(beat: Beat) -> dict[str, Value] | None:
     return slots
 
 
-def value_problems(tools: Toolset, tool: Tool, name: str, value: Any) -> list[str]:
-    """What is wrong with one argument's value, whatever the others are."""
-    without = tools.validate(tool.name, {})
-    return [
-        problem for problem in tools.validate(tool.name, {name: value}) if problem not in without
-    ]
-
-
 def _check(document: Document, tools: Toolset, name: str, phrases: Phrases) -> None:
     arguments = list(tools[name].parameters.get("properties", {}))
     for at, template in enumerate(phrases.requests):
@@ -104,5 +97,5 @@ def _check(document: Document, tools: Toolset, name: str, phrases: Phrases) -> N
                 raise document.error(("tools", name, "requests", at), cause.strip())
     for argument, values in phrases.values.items():
         for at, value in enumerate(values):
-            if problems := value_problems(tools, tools[name], argument, value):
+            if problems := value_problems(tools, name, argument, value):
                 raise document.error(("tools", name, "values", argument, at), problems[0])

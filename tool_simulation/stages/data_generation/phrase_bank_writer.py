@@ -12,8 +12,7 @@ from msgspec import Struct
 from tool_simulation.core.asking import ask_json
 from tool_simulation.core.model_instance import Model
 from tool_simulation.core.record import to_json
-from tool_simulation.core.toolset import Toolset
-from tool_simulation.stages.data_generation.phrase_bank import Phrases, slots_of, value_problems
+from tool_simulation.stages.data_generation.phrase_bank import Phrases, slots_of
 from tool_simulation.stages.data_generation.plan import Lines, Plan, Value
 from tool_simulation.stages.data_generation.planning.abilities import Ability
 from tool_simulation.stages.data_generation.planning.planner import Planner
@@ -36,8 +35,8 @@ class _Values(Struct):
 
 
 class BankWriter:
-    def __init__(self, model: Model, tools: Toolset, planner: Planner, grammar: Grammar) -> None:
-        self._model, self._tools, self._planner, self._grammar = model, tools, planner, grammar
+    def __init__(self, model: Model, planner: Planner, grammar: Grammar) -> None:
+        self._model, self._planner, self._grammar = model, planner, grammar
 
     async def write(self, name: str) -> Phrases:
         phrases, ability = Phrases(), self._planner.abilities[name]
@@ -85,7 +84,7 @@ class BankWriter:
         return [
             value
             for value in dict.fromkeys(map(str.strip, written.values if written else ()))
-            if value.strip(".") and not value_problems(self._tools, tool, name, value)
+            if value.strip(".") and ability.accepts(name, value)
             if len(value) <= 3 * len(str(example)) + 20
         ]
 

@@ -6,8 +6,9 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from tool_simulation.core.toolset import Schema, Tool
+from tool_simulation.core.toolset import Schema, Tool, Toolset
 from tool_simulation.stages.data_generation.plan import Effect
+from tool_simulation.stages.data_generation.planning.cast import as_argument
 from tool_simulation.stages.environments.values import choices, flatten, is_sentinel, value_maker
 from tool_simulation.stages.environments.values.names import words
 from tool_simulation.stages.environments.world import World
@@ -18,36 +19,44 @@ _DESTROYING = ("cancel", "revoke", "terminate", "wipe")  # beyond the verbs that
 # Endings of names whose values programs pass on, and people do not.
 _MECHANICAL = {"at", "cursor", "etag", "id", "ids", "sha", "token", "uid", "uuid"}
 _STATED_DEFAULT = re.compile(r"(?i)\bdefault(?:s| value)?(?: is| to|:) ?['\"`]?([\w.-]*\w)")
-
-
-class Unfit(Exception):
-    """This draw gives no right task. Another may."""
+_PAGING: dict[Any, tuple[int, ...]] = {"page": (2, 3), "size": (2, 3, 10, 15), "offset": (5, 10)}
 
 
 class Ability:
     def __init__(self, tool: Tool, world: World) -> None:
         self.tool, self.name, self._today = tool, tool.name, world.today
+        self._tools = world.tools
         self.behaviour = does = world.spec.behaviour(tool.name)
         self.kind = does.kind
         self.shape = world.spec.kinds.get(does.kind, Kind())
         self.noun = noun(does.kind)
 
-        self._parameters = flatten(tool.parameters)
+        parameters = flatten(tool.parameters)
         self.schemas: dict[str, Schema] = {
             name: flatten(schema if isinstance(schema, dict) else {})
-            for name, schema in self._parameters.get("properties", {}).items()
+            for name, schema in parameters.get("properties", {}).items()
         }
-        self.required = [n for n in self.schemas if n in self._parameters.get("required", ())]
+        required = [name for name in self.schemas if name in parameters.get("required", ())]
+        # A required argument with a default is one that the agent fills in, and never asks for.
+        self.implied = {
+            name: self.schemas[name]["default"]
+            for name in required
+            if "default" in self.schemas[name] and self.accepts(name, self.schemas[name]["default"])
+        }
+        self.required = [name for name in required if name not in self.implied]
 
         # By argument: the kind of record that it names, and by which field.
         self.pointers = {name: world.spec.target(ref) for name, ref in does.refs.items()}
-        if does.id and does.action != "create":
+        if does.id and (does.action != "create" or does.switch):
             self.pointers[does.id] = (does.kind, does.by or self.shape.id)
         self.pointed_kinds = list(dict.fromkeys(kind for kind, _ in self.pointers.values()))
         self.selectors = does.filters | does.searches | does.at_least | does.at_most
         written = (path.partition(".")[0] for path in (*does.sets, *does.adds, *does.subtracts))
         self.writers = list(dict.fromkeys(written))
         self.optional = [n for n in self.schemas if n not in self.required and self._sayable(n)]
+        # What "find pets by tags" names is what sets it apart from its neighbours.
+        named = set(read_name(tool).after)
+        self.telling = [n for n in self.optional if n in self.selectors and named >= {*words(n)}]
         self.choices = {name: found for name in self.schemas if (found := self._choices(name))}
         self._makers: dict[tuple[str, ...], Callable[[Random], Any]] = {}
 
@@ -67,7 +76,9 @@ class Ability:
             return False
         name = read_name(self.tool)
         named = name.sense == "delete" or not set(words(self.name)).isdisjoint(_DESTROYING)
-        return self.effect == "delete" or named or self.tool.hints.get("destructiveHint", False)
+        routed = self.tool.route is not None and self.tool.route.method == "DELETE"
+        hinted = self.tool.hints.get("destructiveHint", False)
+        return self.effect == "delete" or named or routed or hinted
 
     def make(self, names: tuple[str, ...], rng: Random) -> dict[str, Any]:
         """Believable values for these arguments that agree with each other."""
@@ -78,6 +89,9 @@ class Ability:
             self._makers[names] = value_maker("", schema, about=about, today=self._today)
         made = self._makers[names](rng)
         return {name: _trimmed(value, self.schemas[name], rng) for name, value in made.items()}
+
+    def accepts(self, name: str, value: Any) -> bool:
+        return not value_problems(self._tools, self.name, name, value)
 
     def says_nothing(self, name: str, value: Any) -> bool:
         """Whether a call would mean the same without this optional argument."""
@@ -112,12 +126,24 @@ class Ability:
     def _choices(self, name: str) -> list[Any]:
         """The values of an enum or a yes-or-no that a user would ask for."""
         schema = self.schemas[name]
-        listed = choices(schema)
+        does = self.behaviour
+        if role := next((role for role in _PAGING if does.paging.get(role) == name), None):
+            listed = [as_argument(number, schema) for number in _PAGING[role]]
+        else:
+            field = self.shape.fields.get((does.sets | does.filters).get(name, ""), {})
+            listed = choices(schema) or field.get("enum", [])
         if schema.get("type") == "boolean" and not listed:
             # An optional switch with no stated default is off unless it is asked for.
             two_way = name in (*self.required, *self.writers) or self.default(name)
             listed = [True, False] if two_way else [True]
-        return [v for v in listed if v is not None and not self.says_nothing(name, v)]
+        said = [value for value in listed if not (value is None or self.says_nothing(name, value))]
+        return [value for value in said if self.accepts(name, value)]
+
+
+def value_problems(tools: Toolset, tool: str, name: str, value: Any) -> list[str]:
+    """What is wrong with one argument's value, whatever the others are."""
+    anyway = tools.validate(tool, {})
+    return [problem for problem in tools.validate(tool, {name: value}) if problem not in anyway]
 
 
 def _trimmed(value: Any, schema: Schema, rng: Random) -> Any:

@@ -6,13 +6,19 @@ from typing import Any
 
 from tool_simulation.core.task import Split
 from tool_simulation.core.toolset import Schema
-from tool_simulation.stages.data_generation.planning.abilities import Unfit
 from tool_simulation.stages.environments.world import World
 from tool_simulation.stages.environments.world.spec import Record
 
 Records = dict[str, Record]  # by kind
 
 _TRIES = 16
+
+
+class Unfit(Exception):
+    """This draw gives no right task. Another may.
+
+    If a call failed, the arguments are its tool and the cause.
+    """
 
 
 class Cast:

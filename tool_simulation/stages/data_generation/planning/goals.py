@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from tool_simulation.core.record import Call, Result
 from tool_simulation.stages.data_generation.plan import Effect, Exchange, Ref, Value, Wish
-from tool_simulation.stages.data_generation.planning.abilities import Ability, Unfit
+from tool_simulation.stages.data_generation.planning.abilities import Ability
 from tool_simulation.stages.data_generation.planning.cast import (
     Cast,
     Records,
+    Unfit,
     as_argument,
     field_of,
 )
@@ -41,7 +42,9 @@ class Goal:
 
     @property
     def call(self) -> Call:
-        return Call(self.ability.name, {name: v.value for name, v in self.values.items()})
+        said = {name: value.value for name, value in self.values.items()}
+        implied = {name: value for name, value in self.ability.implied.items() if name not in said}
+        return Call(self.ability.name, said | implied)
 
     def wish(self, result: Result | None = None) -> Wish:
         ability, values = self.ability, tuple(self.values.values())
@@ -76,7 +79,7 @@ class Goals:
             chosen[name] = self._rng.choice(ability.choices[name])
         if (action := does.cases.get(str(chosen.get(does.switch)))) and action != "answer":
             goal.effect = action
-        if goal.effect == "create" and does.switch:
+        if goal.effect == "create" and (does.switch or does.id in ability.pointers):
             names = [name for name in names if name != does.id or name in ability.required]
 
         self._cast_subject(goal, chosen)
@@ -87,7 +90,13 @@ class Goals:
                 goal.values[name] = self.pointer(goal, name)
                 continue
             value = chosen[name] if name in chosen else self._fitted(goal, name, made.get(name))
-            if self._is_idle(goal, name, value):
+            # Nobody travels from a place to itself, or looks for a folder's own name in it.
+            taken = [
+                v.value for v in goal.values.values() if name in plain and type(v.value) is str
+            ]
+            if value in taken:
+                value = made.get(name)
+            if value in taken or self._is_idle(goal, name, value):
                 value = self.another(goal, name, value)
             goal.values[name] = Value(name, value, ability.schemas[name])
         self._point_inside(goal)
@@ -120,7 +129,10 @@ class Goals:
             record = cast.state.get(kind, field_of(witness, ability.selectors[name]))
         # A second argument for the same field, as in a transfer, names a second record.
         taken = [r for n, r in goal.named.items() if ability.pointers[n] == (kind, by)]
-        if name != ability.behaviour.id and kind == ability.kind and by == shape.id:
+        if name != ability.behaviour.id and ability.pointers.get(ability.behaviour.id) == (
+            kind,
+            by,
+        ):
             taken.append(goal.records.get(kind, {}))
         if record is None or record in taken:
             record = cast.pick(kind, goal.records, lambda other: other not in taken)
@@ -130,6 +142,9 @@ class Goals:
         value = as_argument(field_of(record, by), schema)
         if value is None:
             raise Unfit
+        if isinstance(value, list) and schema.get("maxItems") != 1 and self._rng.random() < 0.7:
+            second = field_of(cast.pick(kind, goal.records, lambda other: other != record), by)
+            value += as_argument(second, schema)
         if isinstance(value, list) or not (by == shape.id or name == ability.behaviour.id):
             return Value(name, value, schema)
         label = field_of(record, shape.label) if shape.label else None
@@ -142,6 +157,7 @@ class Goals:
             does.id.partition(".")[0] if does.id in ability.pointers else "",
         }
         names.update(n for n in optional if ability.pointers.get(n, "?")[0] in about)
+        names.update(ability.telling)
         count = self._rng.choice(_OPTIONAL_COUNTS)
         if optional and count:
             names.add(optional[use % len(optional)])
@@ -157,6 +173,8 @@ class Goals:
             names.add(possible[use % len(possible)])
         if does.action == "create":
             names.update(n for n in optional if does.sets.get(n) == ability.shape.label)
+        if does.paging.get("order") in names:
+            names.update(name for name in optional if name == does.paging.get("sort"))
         return [name for name in ability.schemas if name in names]
 
     def _cast_subject(self, goal: Goal, chosen: Mapping[str, Any]) -> None:
@@ -188,7 +206,8 @@ class Goals:
         if witness and path and not does.catalogue:
             path = ability.shape.label if path == ANY_TEXT else path
             found = as_argument(field_of(witness, path), ability.schemas[name])
-            if found not in (None, [], [None]) and (name in does.filters or name in does.searches):
+            exact = name in does.filters or name in does.searches
+            if exact and found not in (None, []) and ability.accepts(name, found):
                 return found
         pool = self._pools.get(ability.name, {}).get(name)
         return self._rng.choice(pool) if pool and self._rng.random() < _POOL_SHARE else made

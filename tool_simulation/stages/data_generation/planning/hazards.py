@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from tool_simulation.core.task import Fault, FaultKind, Reply
 from tool_simulation.stages.data_generation.plan import Beat, Exchange
-from tool_simulation.stages.data_generation.planning.abilities import Ability, Unfit
+from tool_simulation.stages.data_generation.planning.abilities import Ability
+from tool_simulation.stages.data_generation.planning.cast import Unfit
 from tool_simulation.stages.data_generation.planning.likeness import ALIKE
 from tool_simulation.stages.data_generation.planning.scene import Scene
 from tool_simulation.stages.environments.faults import fault_result
@@ -135,7 +136,7 @@ def _forbidden(scene: Scene, tool: Ability, name: str) -> list[Any]:
     """Values just out of range, and the choices that other tools have under the same name."""
     schema, rng = tool.schemas[name], scene.rng
     if allowed := schema.get("enum"):
-        if all(str(value).isdecimal() for value in tool.choices.get(name, [""])):
+        if all(str(value).isdecimal() for value in tool.choices.get(name) or [""]):
             most = max(tool.choices[name], key=int)
             beyond = type(most)(int(most) + rng.randint(1, 4))
             return [] if beyond in allowed else [beyond]

@@ -5,10 +5,13 @@ from itertools import combinations
 from msgspec.structs import replace
 
 from tool_simulation.stages.data_generation.plan import Beat, Move, Value
-from tool_simulation.stages.data_generation.planning.abilities import Ability, Unfit
-from tool_simulation.stages.data_generation.planning.cast import Records
+from tool_simulation.stages.data_generation.planning.abilities import Ability
+from tool_simulation.stages.data_generation.planning.cast import Records, Unfit
 from tool_simulation.stages.data_generation.planning.goals import Goal
 from tool_simulation.stages.data_generation.planning.scene import Scene
+from tool_simulation.stages.environments.values import meaning_of
+from tool_simulation.stages.environments.values.conventions import shape
+from tool_simulation.stages.environments.world.verbs import read_name
 
 _THANKS = 0.3  # of small talk, which otherwise opens the conversation
 
@@ -37,7 +40,9 @@ def chain(scene: Scene, tool: Ability, use: int) -> None:
 def parallel(scene: Scene, tool: Ability, use: int) -> None:
     others = [a for a in scene.menu.values() if a is not tool and not a.destructive]
     # Two bookings or settings that differ may undo each other, and no world would tell.
-    repeatable = tool.effect != "other" and bool(tool.schemas)
+    acts = tool.effect == "other" or read_name(tool.tool).sense == "act"
+    takes_many = any(tool.schemas.get(name, {}).get("type") == "array" for name in tool.pointers)
+    repeatable = tool.schemas and not (acts or takes_many)
     if repeatable and (not others or scene.rng.random() < 0.55):
         partners = [tool] * scene.rng.choice((1, 1, 1, 2))
     else:
@@ -52,7 +57,7 @@ def parallel(scene: Scene, tool: Ability, use: int) -> None:
 
 def follow_up(scene: Scene, tool: Ability, use: int) -> None:
     openers = [a for a in scene.menu.values() if _can_lead(a, tool)]
-    sequels = [a for a in scene.menu.values() if _can_lead(tool, a)]
+    sequels = [a for a in scene.menu.values() if _can_lead(tool, a) and not a.destructive]
     if (openers or sequels) and scene.rng.random() < 0.7:
         if openers and not (sequels and scene.rng.random() < 0.5):
             first, second = scene.goal(scene.rng.choice(openers)), tool
@@ -65,6 +70,9 @@ def follow_up(scene: Scene, tool: Ability, use: int) -> None:
     else:
         goal = scene.goal(tool, use)
         scene.fulfil("request", goal)
+        if scene.rng.random() < 0.4 and (sequel := _carrying_over(scene, goal)):
+            scene.fulfil("request", sequel)
+            return
         if tool.reads and (tool.effect == "list" or not tool.pointers):
             _vary(scene, goal, add=scene.rng.random() < 0.35)
         else:
@@ -178,12 +186,15 @@ def _referring(scene: Scene, tool: Ability, use: int | None, first: Goal, how: s
             known[kind] = scene.cast.current(kind, record) or {}
     goal = scene.goals.draw(tool, scene.rng.randrange(9999) if use is None else use, known)
     said = [value.value for value in first.values.values()]
+    shown = " ".join(result.text for result in scene.results)
     shared = [name for name, record in goal.named.items() if record in known.values()]
     pointed = [name for name in shared if goal.values[name].ref]
     # People point back at the nearest thing, and leave what holds it unsaid.
     nearest = max(pointed, key=lambda n: scene.lookups.depth(goal, n), default=None)
     for name in shared:
         if name == nearest and (ref := goal.values[name].ref):
+            if goal.values[name].value not in said and str(goal.values[name].value) not in shown:
+                raise Unfit  # the agent has never seen this record's id
             is_new = how == "new" and goal.named[name] == known.get(first.ability.kind)
             goal.change(name, ref=replace(ref, how="new" if is_new else "back"))
         elif goal.values[name].value in said:
@@ -191,6 +202,25 @@ def _referring(scene: Scene, tool: Ability, use: int | None, first: Goal, how: s
     if not shared or (how == "new" and not any(_is_new(v) for v in goal.values.values())):
         raise Unfit
     scene.lookups.refer(goal, 0)
+    return goal
+
+
+def _carrying_over(scene: Scene, first: Goal) -> Goal | None:
+    """Another tool's goal for the same place or day, which the user does not say again."""
+    fits = [
+        (other, name)
+        for other in scene.menu.values()
+        for name in other.required
+        if name in first.values and other is not first.ability and not other.pointers
+        if meaning_of(name, other.schemas[name], other.name) in ("city", "location", "date")
+    ]
+    if not fits:
+        return None
+    other, name = scene.rng.choice(fits)
+    goal, value = scene.goal(other), first.values[name].value
+    if shape(str(goal.values[name].value)) != shape(str(value)):
+        return None
+    goal.change(name, value=value, source="earlier")
     return goal
 
 
@@ -202,6 +232,8 @@ def _withhold(scene: Scene, goal: Goal) -> list[str]:
     """Holds back one or two values that the call cannot do without and that nothing can tell."""
     tool = goal.ability
     innermost = max(goal.named, key=lambda name: scene.lookups.depth(goal, name), default="")
+    if tool.behaviour.id in goal.named:
+        innermost = tool.behaviour.id
     names = [
         name
         for name in tool.required

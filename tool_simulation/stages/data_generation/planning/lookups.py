@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from tool_simulation.core.record import Call
 from tool_simulation.stages.data_generation.plan import Exchange, Value
-from tool_simulation.stages.data_generation.planning.abilities import Ability, Unfit
-from tool_simulation.stages.data_generation.planning.cast import Cast, field_of
+from tool_simulation.stages.data_generation.planning.abilities import Ability
+from tool_simulation.stages.data_generation.planning.cast import Cast, Unfit, field_of
 from tool_simulation.stages.data_generation.planning.goals import Goal, Goals
 from tool_simulation.stages.environments.world.spec import ANY_TEXT, Record, WorldSpec
 
@@ -63,6 +63,8 @@ class Finders:
         finder = Finder(ability, takers[0] if takers else "")
         ancestors = set(self._spec.ancestors(ability.kind))
         scoped = all(ability.pointers.get(name, "?")[0] in ancestors for name in _scope(finder))
+        if set(ability.telling) - {finder.argument}:
+            return None
         return finder if scoped and (finder.argument or does.action == "list") else None
 
 

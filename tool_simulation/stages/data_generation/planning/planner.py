@@ -10,8 +10,8 @@ from tool_simulation.core.errors import InputError
 from tool_simulation.core.task import FaultKind, Split
 from tool_simulation.stages.data_generation.plan import Plan
 from tool_simulation.stages.data_generation.planning import hazards, kinds
-from tool_simulation.stages.data_generation.planning.abilities import Ability, Unfit
-from tool_simulation.stages.data_generation.planning.cast import Cast
+from tool_simulation.stages.data_generation.planning.abilities import Ability
+from tool_simulation.stages.data_generation.planning.cast import Cast, Unfit
 from tool_simulation.stages.data_generation.planning.goals import Pools
 from tool_simulation.stages.data_generation.planning.likeness import Likeness
 from tool_simulation.stages.data_generation.planning.lookups import Finders
@@ -62,6 +62,7 @@ class Planner:
         self._finders = Finders(self.abilities.values(), world.spec)
         rng = Random(seed)
         self._menus = Menus(self.abilities, self._likeness, self._finders.serving, max_tools, rng)
+        self._refusals: dict[str, str] = {}  # by tool, why a call of it failed
         self._proofs: dict[tuple[str, str], Plan | None] = {}
         self.mix = read_mix(mix or DEFAULT_MIX)
         self._schedule = Schedule(
@@ -85,6 +86,12 @@ class Planner:
         """A task of this kind around this tool, if the API allows one."""
         return self._draw(Slot(kind, tool, split, rng.randrange(9999)), rng, _PROBES)
 
+    def obstacle(self, tool: str) -> str:
+        """Why no task can call this tool; empty if one can."""
+        if any(self._fits(kind, tool) for kind in ("single", "chain", "confirm", "incomplete")):
+            return ""
+        return self._refusals.get(tool, "The world has no record or value that suits it.")
+
     def _fits(self, kind: str, tool: str) -> bool:
         """Finds out by trying, so that no rule can disagree with what a scene really needs."""
         if (kind, tool) not in self._proofs:
@@ -104,7 +111,9 @@ class Planner:
             try:
                 # The scheduled option first; if it keeps failing, the tool's others.
                 play(scene, self.abilities[slot.tool], slot.use + attempt // 3)
-            except Unfit:
+            except Unfit as unfit:
+                if unfit.args:
+                    self._refusals.setdefault(*unfit.args)
                 continue
             return Plan(
                 "",

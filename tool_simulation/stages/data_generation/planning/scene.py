@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from tool_simulation.core.record import Call, Result
 from tool_simulation.core.task import Fault, FaultKind, Reply
 from tool_simulation.stages.data_generation.plan import Beat, Exchange, Move, Outcome
-from tool_simulation.stages.data_generation.planning.abilities import Ability, Unfit
-from tool_simulation.stages.data_generation.planning.cast import Cast, Records
+from tool_simulation.stages.data_generation.planning.abilities import Ability
+from tool_simulation.stages.data_generation.planning.cast import Cast, Records, Unfit
 from tool_simulation.stages.data_generation.planning.goals import Goal, Goals, Pools
 from tool_simulation.stages.data_generation.planning.likeness import Likeness
 from tool_simulation.stages.data_generation.planning.lookups import Finders, Lookups
@@ -42,7 +42,7 @@ class Scene:
         self.faults: list[Fault] = []
         self.replies: list[Reply] = []
         self.changes = cast.state.changes()
-        self._calls = 0
+        self.results: list[Result] = []  # all that the agent has seen
 
     def goal(
         self,
@@ -87,24 +87,24 @@ class Scene:
 
     def run(self, goal: Goal) -> Exchange:
         call = goal.call
-        if self.cast.world.tools.validate(call.name, call.arguments):
-            raise Unfit
+        if problems := self.cast.world.tools.validate(call.name, call.arguments):
+            raise Unfit(call.name, problems[0])
         return self.note(call, self.cast.state.execute(call))
 
     def succeed(self, goal: Goal) -> Exchange:
         """Runs the goal's call, which must work and, if it writes, change something."""
         made = self.run(goal)
         if made.result.error:
-            raise Unfit
+            raise Unfit(made.call.name, made.result.text)
         if goal.ability.behaviour.action != "answer" and goal.effect not in ("read", "list"):
             before, self.changes = self.changes, self.cast.state.changes()
             if self.changes == before or not self.changes:
-                raise Unfit
+                raise Unfit(made.call.name, "The call changes nothing.")
         return made
 
     def note(self, call: Call, result: Result) -> Exchange:
-        self._calls += 1
-        id = f"call_{self._calls}"
+        self.results.append(result)
+        id = f"call_{len(self.results)}"
         return Exchange(Call(call.name, call.arguments, id), replace(result, call_id=id))
 
     def report(
