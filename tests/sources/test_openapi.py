@@ -222,7 +222,7 @@ def test_long_and_explosive_chains_of_references_stay_small_and_exact(api, fan):
         for level in range(300)
     }
     tools = api(body(ref("S0")), schemas | {"S300": NUMBER})
-    assert len(json.dumps(tools["op"].parameters)) < 12_000_000
+    assert len(json.dumps(tools["op"].parameters)) < 500_000
     good, bad = {"kg": 1}, {"kg": "x"}
     for _ in range(80):
         good, bad = {"p0": good}, {"p0": bad}

@@ -179,6 +179,8 @@ class Converter:
             unit.schema is None
             or into.size + unit.size > MAX_INLINED_SCHEMAS
             or level + unit.height > MAX_INLINED_DEPTH
+            # Records that lead to one another would each hold copies of the rest.
+            or (into.name and not around and self._references(unit.schema))
         ):
             return {"$ref": DEFS + unit.name}
         into.size += unit.size
