@@ -1,3 +1,4 @@
+import datetime
 import json
 import threading
 from collections import Counter
@@ -67,6 +68,16 @@ def test_a_blocking_backend_does_not_stall_other_episodes(tmp_path):
         return both_inside.wait()
 
     assert sorted(take_twice(tmp_path, [take_stock])) == [[0], [1]]
+
+
+def test_functions_get_the_types_that_they_name():
+    def weekday(day: datetime.date):
+        return f"{day:%A}"
+
+    project = Project.open([weekday], backend=[weekday])
+    backend = project.backend(Task("t", ()))
+    good, bad = (wait(backend.answer(Call("weekday", {"day": d}))) for d in ("2026-03-16", "soon"))
+    assert (good.value, bad.error) == ("Monday", True)
 
 
 def test_a_result_is_a_snapshot():

@@ -10,8 +10,7 @@ from tool_simulation.core.documents import read_document
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.hints import hint
 from tool_simulation.core.python_file import split_reference
-from tool_simulation.core.sources import _project_file as project_file
-from tool_simulation.core.sources import is_server
+from tool_simulation.core.sources import is_server, project_file
 from tool_simulation.pipelines.run import Run
 from tool_simulation.pipelines.settings import SETTINGS_FORMAT, Settings
 

@@ -128,7 +128,7 @@ def _handler(
     if "reply" not in tools and callable(reply := find("reply")):
         return lambda call: reply(FunctionCall.from_call(call))
     if callable(function := find(name) or find(name.replace(".", "_").replace("-", "_"))):
-        return lambda call: function(**_typed(function, call.arguments))
+        return partial(_call_function, function)
     if callable(target) and (needs := _needs(target)) in (1, 2):
         if needs == 1:
             return lambda call: target(FunctionCall.from_call(call))
@@ -136,17 +136,19 @@ def _handler(
     return None
 
 
-def _typed(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    """Arguments as the function's hints name them. Most need nothing, and so no pydantic."""
-    hints = [
-        hint for name, hint in getattr(function, "__annotations__", {}).items() if name != "return"
-    ]
+def _call_function(function: Callable[..., Any], call: Call) -> Any:
+    """Passes arguments as the function's hints name them. Plain hints need no pydantic."""
+    hints = getattr(function, "__annotations__", {}) | {"return": str}
     defaults = getattr(function, "__defaults__", None) or ()
-    if all(each in _PLAIN_TYPES for each in (*hints, *map(type, defaults))):
-        return arguments
+    if all(each in _PLAIN_TYPES for each in (*hints.values(), *map(type, defaults))):
+        return function(**call.arguments)
     from tool_simulation.core.sources.python import typed_arguments
 
-    return typed_arguments(function, arguments)
+    try:
+        arguments = typed_arguments(function, call.arguments)
+    except ValueError as refused:  # the agent's mistake, which the schema could not see
+        return {"error": str(refused)}
+    return function(**arguments)
 
 
 def _attribute(target: Any, name: str) -> Any:
