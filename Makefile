@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-BENCHMARKS = startup definitions world generation scoring exports viewer cluster load
+BENCHMARKS = startup definitions world generation scoring exports viewer cluster
 
 .PHONY: demo test lint bench docs
 
@@ -22,6 +22,7 @@ lint: $(VENV)/.full
 
 bench: $(VENV)/.full
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
+	$(BIN)/python -m benchmarks.load --install-peers
 
 docs: $(VENV)/.base
 	$(BIN)/python -m tests.command_reference > docs/commands.md

@@ -1,5 +1,6 @@
 """The `toolsim` entry point."""
 
+import gc
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -27,6 +28,7 @@ for name in COMMANDS:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # runs make many small objects and few cycles
     try:
         app()
     except (ToolsimError, OSError) as error:

@@ -43,7 +43,7 @@ def show_spending(run: "Run") -> None:
     if summary["stopped"] == "max_cost":
         say("Stopped at --max-cost. Raise it, and the same command continues the run.")
     if outages := summary["rejected"].get("model_unavailable"):
-        say(f"{outages:,} episodes met an outage. The same command plays them again.")
+        say(f"{outages:,} episodes got no answer from a model. The same command plays them again.")
 
 
 def show_estimate(job_class: "type[Job]", project: "Project") -> None:

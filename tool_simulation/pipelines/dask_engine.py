@@ -27,6 +27,7 @@ class _Outcome(msgspec.Struct):
     episodes: list[Episode]
     usage: Usage = Usage()
     cache_hits: int = 0
+    notes: list[str] = []
     failure: str = ""  # why the run cannot go on
 
 
@@ -48,7 +49,7 @@ def drive_cluster(job: Job, ledger: Ledger) -> None:
         fill()
         for finished in running:
             outcome = msgspec.json.decode(finished.result(), type=_Outcome)
-            ledger.charge(outcome.usage, outcome.cache_hits)
+            ledger.charge(outcome.usage, outcome.cache_hits, outcome.notes)
             for episode in outcome.episodes:
                 ledger.record(episode)
             if outcome.failure:
@@ -120,6 +121,6 @@ def _work(recipe: _Sealed, shard: list[int], concurrency: int) -> bytes:
         wait(play_shard(job, lambda: next(indices, None), outcome.episodes.append, concurrency))
     except ToolsimError as error:
         outcome.failure = str(error)
-    outcome.usage, outcome.cache_hits = meter.usage, meter.cache_hits
+    outcome.usage, outcome.cache_hits, outcome.notes = meter.usage, meter.cache_hits, meter.notes
     idle.append(job)
     return msgspec.json.encode(outcome)

@@ -48,13 +48,12 @@ class Ledger:
         self._usage_before = convert(before.get("usage", {}), Usage)
         self._hits_before: int = before.get("cache_hits", 0)
         self._seconds_before: float = before.get("seconds", 0.0)
-        self._usage_elsewhere, self._hits_elsewhere = Usage(), 0
         self._began = self._saved = time.monotonic()
 
     @property
     def usage(self) -> Usage:
         """What has been paid for, by every process that has worked on this run."""
-        return self._usage_before + self._job.project.meter.usage + self._usage_elsewhere
+        return self._usage_before + self._job.project.meter.usage
 
     def take(self) -> int | None:
         """The next attempt, or None if those in flight may be all that is needed."""
@@ -79,10 +78,13 @@ class Ledger:
         if time.monotonic() - self._saved > _SAVE_EVERY_S:
             self._save({})
 
-    def charge(self, usage: Usage, cache_hits: int) -> None:
+    def charge(self, usage: Usage, cache_hits: int, notes: list[str]) -> None:
         """Counts what another process paid for."""
-        self._usage_elsewhere += usage
-        self._hits_elsewhere += cache_hits
+        meter = self._job.project.meter
+        meter.usage += usage
+        meter.cache_hits += cache_hits
+        for note in notes:
+            meter.note(note)
 
     def close(self) -> None:
         done, total = self._position()
@@ -120,7 +122,7 @@ class Ledger:
 
     def _save(self, more: dict[str, Any]) -> None:
         self._saved, usage = time.monotonic(), self.usage
-        hits = self._hits_before + self._job.project.meter.cache_hits + self._hits_elsewhere
+        hits = self._hits_before + self._job.project.meter.cache_hits
         summary = {
             "episodes": self._episodes,
             "kept": self._kept.total(),

@@ -72,9 +72,6 @@ def project_file(path: Path) -> Path | None:
     return path / PROJECT_FILE
 
 
-_project_file = project_file
-
-
 class _Project(msgspec.Struct):
     source: str | list[Any]
     only: str | tuple[str, ...] = ()

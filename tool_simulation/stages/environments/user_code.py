@@ -113,6 +113,9 @@ def _instance(given: Any) -> Any:
 
 
 def _needs(function: Callable[..., Any]) -> int:
+    """How many arguments have no default."""
+    if inspect.isfunction(function) and not hasattr(function, "__wrapped__"):
+        return function.__code__.co_argcount - len(function.__defaults__ or ())  # much quicker
     parameters = inspect.signature(function).parameters.values()
     return sum(each.default is each.empty for each in parameters)
 
