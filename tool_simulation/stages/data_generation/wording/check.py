@@ -65,7 +65,11 @@ def _user_problems(
             for name, part in _needed(value, english):
                 if not states(text, part, today, name):
                     yield f"the user must say {to_json(part)} ({name})."
-        elif value.source == "withheld" and _gives_away(text, value, values, today):
+        elif (
+            value.source == "withheld"
+            and beat.outcome == "missing"
+            and _gives_away(text, value, values, today)
+        ):
             yield f"the user must not give the {value.name} yet."
     if beat.wishes and english:
         for claim in invented(text, known, today):

@@ -9,24 +9,30 @@ from typing import Any
 from tool_simulation.stages.data_generation.plan import Ref, Value
 from tool_simulation.stages.data_generation.wording.actions import Action, head
 from tool_simulation.stages.data_generation.wording.lexicon import (
+    be,
     capital,
     indefinite,
-    is_plural,
     listed,
     plural,
     singular,
     table,
 )
-from tool_simulation.stages.data_generation.wording.slots import Slot, is_wildcard, read_slot
+from tool_simulation.stages.data_generation.wording.slots import (
+    Slot,
+    field_slot,
+    is_wildcard,
+    read_slot,
+)
 from tool_simulation.stages.data_generation.wording.speech import say_value
-from tool_simulation.stages.data_generation.wording.voice import Voice, phrases
+from tool_simulation.stages.data_generation.wording.voice import Voice
 
 _PERSON = re.compile(r"[A-Z][\w'-]+ [A-Z][\w'-]+")
 _NEEDLESS_ON = re.compile(r"\bon (?=to(?:day|morrow)|yesterday|this |the day )")
-_NAME = read_slot("name", {"type": "string"})
+_ID_PREFIX = re.compile(r"([a-z]{3,})[_-]\w*\d")
+_SHORT_FOR: dict[str, str] = table("nouns")["short_for"]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Detail:
     slot: Slot
     value: Any
@@ -38,9 +44,17 @@ class Detail:
     @property
     def noun(self) -> str:
         """The kind of record that it identifies, if any."""
-        if self.ref:
-            return self.ref.noun
-        return self.slot.noun if self.slot.traits.get("identifies") else self.names
+        noun = self.slot.noun if self.slot.traits.get("identifies") else self.names
+        noun = self.ref.noun if self.ref else noun
+        return _SHORT_FOR.get(noun, noun)
+
+    @property
+    def is_parent(self) -> bool:
+        return bool(self.noun) and not self.slot.traits.get("links")
+
+    @property
+    def leads(self) -> float:
+        return 0.0 if self.noun or self.earlier else self.slot.traits.get("leads", 0.5)
 
     @property
     def is_flag(self) -> bool:
@@ -55,11 +69,11 @@ class Detail:
             return self.record(voice, self.noun)
         return say_value(self.value, self.slot, voice)
 
-    def form(self, form: str, voice: Voice, action: Action) -> str:
+    def form(self, form: str, voice: Voice, action: Action, many: bool = False) -> str:
         """The value in one of its role's forms. Empty if the role has no such form."""
         role, yes = self.slot.role, str(self.value).lower() != "false"
         if self.noun:
-            role = "parent" if not self.slot.traits.get("links") else role
+            role = "parent" if self.is_parent else role
         elif self.earlier or is_wildcard(self.value):
             role = "earlier" if self.earlier else "wildcard"
         elif self.is_flag:
@@ -69,11 +83,10 @@ class Detail:
             form = form if yes else f"{form}_no"
         elif self.within or isinstance(self.value, dict) or self.value in (None, "", []):
             role = "other"
-        key = _list_for(role, form, action.seeks)
+        key = _list_for(role, form, action.verb, action.seeks)
         if not key:
             return ""
-        template = phrases(key, False)[0][0] if voice.exact else voice.template(key)
-        text = template.format_map(_Blanks(self, voice, action))
+        text = voice.plainly(key).format_map(_Blanks(self, voice, action, many))
         return _NEEDLESS_ON.sub("", text) if self.slot.traits.get("day") else text
 
     def record(self, voice: Voice, noun: str) -> str:
@@ -86,18 +99,25 @@ class Detail:
         said = say_value(self.value, self.slot, voice)
         if isinstance(self.value, list):
             return f"{plural(noun) if len(self.value) > 1 else noun} {said}"
-        if voice.exact:
-            return f"{noun} {said}"
-        coded = self.slot.role == "id" or not isinstance(self.value, str)
-        form = "name" if not coded else "number" if said.isdecimal() else "id"
-        return voice.say(f"user.record_by.{form}", noun=noun, v=said)
+        prefix = _ID_PREFIX.match(said)
+        if prefix and noun.endswith(prefix[1]) and " " not in noun:
+            form = "self_evident"
+        elif said.isdecimal():
+            form = "number"
+        elif prefix and prefix[1] in noun and " " not in noun and voice.chance(0.25):
+            form = "self_evident"
+        elif prefix or (self.slot.role == "id" and not said.replace("-", "").isalpha()):
+            form = "id"
+        else:
+            form = "path" if "/" in said else "name"
+        return voice.plainly(f"user.record_by.{form}").format(noun=noun, v=said)
 
 
 class _Blanks(dict[str, str]):
     """Fills a role's template, and works out only the blanks that it has."""
 
-    def __init__(self, detail: Detail, voice: Voice, action: Action) -> None:
-        self._detail, self._voice, self._action = detail, voice, action
+    def __init__(self, detail: Detail, voice: Voice, action: Action, many: bool) -> None:
+        self._detail, self._voice, self._action, self._many = detail, voice, action, many
 
     def __missing__(self, blank: str) -> str:
         detail, voice = self._detail, self._voice
@@ -105,12 +125,22 @@ class _Blanks(dict[str, str]):
         match blank:
             case "v":
                 return detail.words(voice)
-            case "a_v":
-                return indefinite(detail.words(voice))
+            case "vs":
+                said = detail.words(voice)
+                return plural(said) if head(said) in table("nouns")["kinds"] else said
+            case "parent":
+                said = detail.words(voice)
+                return f"that {detail.noun}" if said == "it" and voice.chance(0.7) else said
+            case "that_is":
+                return "that are" if self._many else "that is"
+            case "a_label":
+                return indefinite(detail.label(voice))
             case "label":
                 return detail.label(voice)
             case "is":
-                return "are" if is_plural(detail.slot.label) else "is"
+                return be(detail.slot.label)
+            case "inside":
+                return _inside(detail.noun)
             case "link":
                 return _link(detail.noun, self._action, voice)
             case "verb" | "object" | "rest":
@@ -138,7 +168,16 @@ def details_of(values: Iterable[Value], slots: dict[str, Slot], fresh: bool) -> 
             slot = slots.get(value.name) or read_slot(value.name, value.schema)
             earlier = value.source == "earlier" and not fresh
             found += _flatten(Detail(slot, value.value, value.ref, earlier))
-    return sorted(found, key=lambda one: 2 if one.noun else one.slot.traits.get("order", 5))
+    return sorted(found, key=lambda one: _rank(one, found))
+
+
+def _rank(detail: Detail, everything: list[Detail]) -> tuple[float, int]:
+    """Arguments name records from the outside in, and people name them from the inside out."""
+    if detail.is_parent:
+        return 2.5 if head(detail.noun) in table("nouns")["containers"] else 2, -everything.index(
+            detail
+        )
+    return detail.slot.traits.get("order", 5), everything.index(detail)
 
 
 def joined(tails: Iterable[str]) -> str:
@@ -164,10 +203,14 @@ def _flatten(detail: Detail) -> Iterator[Detail]:
 
 
 @cache
-def _list_for(role: str, form: str, seeks: bool) -> str:
+def _list_for(role: str, form: str, verb: str, seeks: bool) -> str:
     roles = table("roles")
-    for owner in (role, roles[role].get("like", role), "flag" if "flag" in role else "other"):
-        for name in (f"{form}_seeking", form) if seeks else (form,):
+    for owner in (role, "flag" if "flag" in role else "other"):
+        for name in (
+            f"{form}_{verb.replace(' ', '_')}",
+            f"{form}_seeking" if seeks else form,
+            form,
+        ):
             if name in roles[owner]:
                 return f"roles.{owner}.{name}" if roles[owner][name] else ""
     return ""
@@ -180,18 +223,18 @@ def _by_name(ref: Ref, noun: str, voice: Voice) -> str:
         form = "person"
     else:
         form = "held" if person and head(noun) in nouns["held"] else "name"
-    label = ref.label if form != "name" else say_value(ref.label, _NAME, voice)
-    key = f"user.record_by.{form}"
-    template = phrases(key, False)[0][0] if voice.exact else voice.template(key)
-    text = template.format(noun=noun, v=label)
+    label = ref.label if form != "name" else say_value(ref.label, field_slot("name"), voice)
+    text = voice.plainly(f"user.record_by.{form}").format(noun=noun, v=label)
     if ref.owner is None:
         return text
     owner = ref.owner
     slot = read_slot(owner.name, owner.schema)
     parent = Detail(slot, owner.value, owner.ref, owner.source == "earlier")
-    return (
-        f"{text} {'in' if head(parent.noun) in nouns['containers'] else 'on'} {parent.words(voice)}"
-    )
+    return f"{text} {_inside(parent.noun)} {parent.words(voice)}"
+
+
+def _inside(noun: str) -> str:
+    return "in" if head(noun) in table("nouns")["containers"] else "on"
 
 
 def _link(noun: str, action: Action, voice: Voice) -> str:

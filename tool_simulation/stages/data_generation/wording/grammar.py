@@ -7,15 +7,16 @@ from random import Random
 
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.data_generation.plan import Lines, Plan, Value
-from tool_simulation.stages.data_generation.wording.actions import Vocabulary
 from tool_simulation.stages.data_generation.wording.agent import Agent
-from tool_simulation.stages.data_generation.wording.clauses import Reader
 from tool_simulation.stages.data_generation.wording.details import Detail
-from tool_simulation.stages.data_generation.wording.lexicon import split_words, table
+from tool_simulation.stages.data_generation.wording.lexicon import split_words, table, tidy
+from tool_simulation.stages.data_generation.wording.reader import Reader
 from tool_simulation.stages.data_generation.wording.slots import read_slot
 from tool_simulation.stages.data_generation.wording.speech import say_value
 from tool_simulation.stages.data_generation.wording.user import User, stray_topics
 from tool_simulation.stages.data_generation.wording.voice import Voice
+
+_QUOTES = '""\''
 
 
 class Grammar:
@@ -23,18 +24,18 @@ class Grammar:
 
     def __init__(self, tools: Iterable[Tool]) -> None:
         everything = list(tools)
-        self._reader = Reader(Vocabulary(everything))
+        self._reader = Reader(everything)
         self._stray_topics = stray_topics(everything)
 
     def word(self, plan: Plan, rng: Random, persona: str = "") -> list[Lines]:
         """The words of each beat. A persona sets the user's register; otherwise it varies."""
         today, held_out = date.fromisoformat(plan.today), plan.split == "test"
-        voice = Voice(rng, today, held_out, rng.choice(_registers(persona)))
+        voice = Voice(rng, today, held_out, rng.choice(_registers(persona)), rng.choice(_QUOTES))
         small_talk = voice.any_of(list(table("user")["small_talk"]))
         user = User(self._reader, voice, self._stray_topics, small_talk)
         agent = Agent(self._reader, Voice(rng, today, exact=True))
         return [
-            Lines(user.say(beat, first=not at), agent.answer(beat, "" if at else small_talk))
+            Lines(tidy(user.say(beat, not at)), tidy(agent.answer(beat, "" if at else small_talk)))
             for at, beat in enumerate(plan.beats)
         ]
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from tool_simulation.stages.environments.values import names
 
-singular = names.singular
+_HEAD_END = re.compile(r"( to | of |$)")
+_STOP_AFTER_QUOTE = re.compile(r"(?<=[.!?]['\"])\.(?= |$)")
 _VOWEL_SOUND = re.compile(
     r"(?!us[ea]|uni[^n]|URL|UID|one|eu)(?:[aeiouAEIOU8]|hour|1[18]\b|S[SHM][A-Z])"
 )
@@ -28,9 +29,16 @@ def split_words(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=8192)
+def singular(phrase: str) -> str:
+    head, link, rest = _HEAD_END.split(phrase, maxsplit=1)
+    before, space, last = head.rpartition(" ")
+    return f"{before}{space}{last if is_mass(last) else names.singular(last)}{link}{rest}"
+
+
+@lru_cache(maxsize=8192)
 def plural(phrase: str) -> str:
     """The plural of a noun phrase, whose head stands before any "to" or "of"."""
-    head, link, rest = re.split(r"( to | of |$)", phrase, maxsplit=1)
+    head, link, rest = _HEAD_END.split(phrase, maxsplit=1)
     last = head.rpartition(" ")[2]
     if is_plural(last) or is_mass(last):
         return phrase
@@ -39,13 +47,16 @@ def plural(phrase: str) -> str:
 
 @lru_cache(maxsize=8192)
 def is_plural(phrase: str) -> bool:
-    last = phrase.partition(" to ")[0].partition(" of ")[0].rpartition(" ")[2]
-    return singular(last) != last
+    return singular(phrase) != phrase
 
 
 @lru_cache(maxsize=8192)
 def is_mass(phrase: str) -> bool:
     return phrase.rpartition(" ")[2] in table("nouns")["uncountable"]
+
+
+def be(subject: str) -> str:
+    return "are" if is_plural(subject) else "is"
 
 
 def indefinite(phrase: str) -> str:
@@ -77,3 +88,8 @@ def listed(parts: Sequence[str], last: str = "and") -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def tidy(text: str) -> str:
+    """Drops the full stop after a quotation that has its own."""
+    return _STOP_AFTER_QUOTE.sub("", text)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from tool_simulation.core.toolset import Schema
@@ -65,6 +65,8 @@ def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) ->
     words, kind = prose(name) or name, _kind(schema)
     description = str(schema.get("description", ""))
     role, noun = _role(words, kind, f"{schema.get('format', '')} {description[:300]}")
+    if kind == "choice" and role == "other" and "enum" not in schema:
+        role, noun = _role(words, "text", description[:300])
     if picks_verb(name, schema) and not depth:
         role = "command"
     slot = Slot(name, _labels(words, description), role, noun, kind, required=required)
@@ -75,8 +77,16 @@ def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) ->
         slot.own = _flag_sentences(description)
     elif kind in ("list", "object"):
         slot.fields = read_slots(schema.get("items", schema), depth + 1)
+    if [name.split()[0] for name in map(prose, slot.fields) if name] == ["old", "new"]:
+        slot.role = "replacements"
     slot.choices = choices(schema.get("items", schema)) or choices({**schema, "type": "string"})
     return slot
+
+
+@lru_cache(maxsize=4096)
+def field_slot(name: str) -> Slot:
+    """The slot of a field of which only the name is known."""
+    return read_slot(name, {})
 
 
 def is_wildcard(value: Any) -> bool:
@@ -133,11 +143,16 @@ def _labels(words: str, description: str) -> tuple[str, ...]:
     described = _LEADING_NOUN.match(first_sentence(description))
     if described and (len(words) < 3 or len(words.split()[-1]) == 1):
         return (described[1],)
+    if stamp := re.fullmatch(r"(\w+ed) (at|on|by)", words):
+        known = table("nouns")["stamps"].get(words)
+        return (known or f"{stamp[1]} {'by' if stamp[2] == 'by' else 'date'}",)
     return (words, *table("nouns")["labels"].get(words, ()))
 
 
 def _unit(words: str, description: str, role: str) -> str:
     units = table("values")["units"]
+    if " " in words and words.split()[-1] in units:
+        return ""  # the label says it already
     stated = re.findall(r"\b(?:in|of) (?:US )?(\w+)", description[:300])
     unit = next((units[w] for w in map(str.lower, [*words.split(), *stated]) if w in units), "")
     return unit or ("dollars" if role == "money" else "")

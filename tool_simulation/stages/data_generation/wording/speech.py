@@ -11,13 +11,16 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     split_words,
     table,
 )
-from tool_simulation.stages.data_generation.wording.slots import Slot, read_slot
+from tool_simulation.stages.data_generation.wording.slots import Slot, field_slot
 from tool_simulation.stages.data_generation.wording.voice import Voice
 
-_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)?[T ]?(?:([01]\d|2[0-3]):([0-5]\d)(?::00(?:\.0+)?)?(Z)?)?")
+_MOMENT = re.compile(
+    r"(\d{4}-\d\d-\d\d)?[T ]?(?:([01]\d|2[0-3]):([0-5]\d)(?::(\d\d)(?:\.0+)?)?(Z)?)?"
+)
 _PLACE = re.compile(r"([^\W\d][^,\d]+), ([A-Z][^,\d]+)")
 # Text that is plainly one value without quotation marks: a code, an address, a proper name.
 _CLEAR = re.compile(r"\S*[\d@/_.]\S*(?<![.,!?])|[A-Z\d][\w'.-]*(?:,? [A-Z\d][\w'-]*){0,5}")
+_WORD = re.compile(r"\w+(?:-\w+)*")
 _SIMPLE_CHOICE = re.compile(r"[A-Za-z][A-Za-z _-]*")
 
 
@@ -28,10 +31,12 @@ def say_value(value: Any, slot: Slot, voice: Voice) -> str:
         return "none" if value is None else "empty"
     if isinstance(value, int | float):
         return _say_number(value, slot, voice)
+    if slot.role == "replacements" and isinstance(value, dict) and len(value) == 2:
+        return " with ".join(_quoted(str(value[name]), voice) for name in slot.fields)
     if isinstance(value, list):
         return listed([say_value(item, slot, voice) for item in value])
     if isinstance(value, dict):
-        return f"({say_fields(value, slot, voice)})"
+        return _say_fields(value, slot, voice)
     if value in slot.choices and slot.kind != "number":
         return _say_choice(value, voice)
     if slot.kind == "number" and value.isdecimal() and not value.startswith("0"):
@@ -39,13 +44,13 @@ def say_value(value: Any, slot: Slot, voice: Voice) -> str:
     return _say_text(str(value), slot, voice)
 
 
-def say_fields(record: dict[str, Any], slot: Slot, voice: Voice) -> str:
+def _say_fields(record: dict[str, Any], slot: Slot, voice: Voice) -> str:
     parts = []
     for name, value in record.items():
-        inner = slot.fields.get(name) or read_slot(name, {})
-        label = inner.label if name in slot.fields else name
-        parts.append(f"{label}: {say_value(value, inner, voice)}")
-    return ", ".join(parts)
+        inner = slot.fields.get(name) or field_slot(name)
+        label = inner.label if name in slot.fields else _say_text(name, field_slot("name"), voice)
+        parts.append(f"{label} {say_value(value, inner, voice)}")
+    return f"{'one with' if slot.kind == 'list' else 'an entry with'} {listed(parts)}"
 
 
 def _say_number(number: float, slot: Slot, voice: Voice) -> str:
@@ -86,9 +91,14 @@ def _say_text(text: str, slot: Slot, voice: Voice) -> str:
     quoted = slot.traits.get("quoted")
     if _CLEAR.fullmatch(text) and not (quoted and (voice.exact or voice.chance(quoted))):
         return text
-    if text.isalpha() and (slot.traits.get("bare") or voice.chance(0.4)):
-        return text
-    return f"'{text}'" if '"' in text or ("'" not in text and voice.chance(0.4)) else f'"{text}"'
+    if _WORD.fullmatch(text) and (voice.exact or slot.traits.get("bare") or voice.chance(0.5)):
+        return _quoted(text, voice) if quoted == 1 else text
+    return _quoted(text, voice)
+
+
+def _quoted(text: str, voice: Voice) -> str:
+    mark = "'" if '"' in text else '"' if "'" in text else voice.quote
+    return f"{mark}{text}{mark}"
 
 
 def _say_place(city: str, region: str, voice: Voice) -> str:
@@ -108,13 +118,13 @@ def _say_moment(moment: re.Match[str], voice: Voice) -> str:
         return moment[0]
     if not moment[2]:
         return day
-    hour, minute = int(moment[2]), moment[3]
+    hour, minute = int(moment[2]), moment[3] + (f":{moment[4]}" if int(moment[4] or 0) else "")
     clock = f"{hour % 12 or 12}{'' if minute == '00' else ':' + minute}"
     half = "am" if hour < 12 else "pm"
     time = voice.word_from(
         (f"{hour:02}:{minute}", f"{clock}{half}", f"{clock} {half}", f"{clock} {half.upper()}")
     )
-    return f"{day} at {time}{' UTC' if moment[4] else ''}" if day else time
+    return f"{day} at {time}{' UTC' if moment[5] else ''}" if day else time
 
 
 def _say_day(day: date, voice: Voice) -> str:

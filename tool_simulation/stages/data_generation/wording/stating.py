@@ -91,8 +91,9 @@ def _day(today: date | str) -> date:
 
 def _states(reading: Reading, value: Any, name: str) -> bool:
     if isinstance(value, bool) or (name and str(value).lower() in ("true", "false")):
-        stems = [word[:4] for word in split_words(name) if len(word) > 3]
-        return not stems or any(stem in reading.lower for stem in stems)
+        words = set(split_words(name)).difference(table("values")["empty_words"])
+        stems = [f" {singular(word)[:4]}" for word in words if len(word) > 2]
+        return not stems or any(stem in reading.words for stem in stems)
     if isinstance(value, int | float):
         return value in reading.numbers
     text = str(value).strip()

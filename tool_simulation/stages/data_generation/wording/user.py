@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.data_generation.plan import Beat, Wish
-from tool_simulation.stages.data_generation.wording.clauses import Clause, Reader
+from tool_simulation.stages.data_generation.wording.clauses import Clause
 from tool_simulation.stages.data_generation.wording.details import Detail, details_of, joined
 from tool_simulation.stages.data_generation.wording.lexicon import (
     capital,
@@ -14,9 +14,12 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     split_words,
     table,
 )
+from tool_simulation.stages.data_generation.wording.orders import is_sentence, request
+from tool_simulation.stages.data_generation.wording.reader import Reader
 from tool_simulation.stages.data_generation.wording.speech import say_value
 from tool_simulation.stages.data_generation.wording.voice import Voice
 
+_NEED_A_NOUN = ("that ", "which ", "named", "called", "titled", "of ", ", and", ", but")
 _TO_THE_AGENT = re.compile(r"\b(?:me|us)\b")
 
 
@@ -44,7 +47,7 @@ class User:
                 text = self._amendment(beat)
             case "stray":
                 order = voice.say(f"stray.{voice.any_of(self._topics)}.wishes")
-                text = self._decorated([self._sentence(order)], first)
+                text = self._decorated([self._sentence(order, own=False)], first)
             case "chat" if first:
                 text = voice.say(f"user.small_talk.{self._small_talk}")
             case move:
@@ -58,15 +61,15 @@ class User:
         clauses = [Clause(wish, self._reader, voice) for wish in wishes]
         twin = self._twin(wishes)
         if twin and voice.chance(0.6):
-            first = self._sentences(clauses[0], clauses[0].request(whole=True))
+            first = self._sentences(clauses[0], request(clauses[0], whole=True))
             return [*first, self._fragment("user.twin", [twin], clauses[0])]
         sentences: list[str] = []
         while clauses:
             clause = clauses.pop(0)
-            order = clause.request(whole=not sentences and not (clauses and voice.chance(0.5)))
-            if clauses and not clause.aside and order[-1] not in ".?" and voice.chance(0.6):
+            order = request(clause, whole=not sentences and not (clauses and voice.chance(0.5)))
+            if clauses and not clause.aside and not is_sentence(order) and voice.chance(0.6):
                 clause = clauses.pop(0)
-                order = voice.say("user.both", first=order, second=clause.request(whole=False))
+                order = voice.say("user.both", first=order, second=request(clause, whole=False))
             sentences += self._sentences(clause, order, further=bool(sentences))
         return sentences
 
@@ -100,11 +103,16 @@ class User:
                 )
         return [*before, main, *after]
 
-    def _sentence(self, order: str) -> str:
-        if order[-1] in ".?":
+    def _sentence(self, order: str, own: bool = True) -> str:
+        if is_sentence(order):
             return order
         voice = self._voice
-        own = not _TO_THE_AGENT.search(order) and voice.register != "terse" and voice.chance(0.3)
+        own = (
+            own
+            and not _TO_THE_AGENT.search(order)
+            and voice.register != "terse"
+            and voice.chance(0.3)
+        )
         frames = "user.frames.own" if own else f"user.frames.{voice.register}"
         return voice.say(frames, do=order, Do=capital(order))
 
@@ -130,7 +138,7 @@ class User:
             clause = Clause(wish, self._reader, voice)
             details = details_of(said, self._reader.slots(wish.tool), fresh=False)
             if any(detail.slot.role == "command" for detail in details):
-                order = clause.request(whole=False)
+                order = request(clause, whole=False)
                 parts += self._sentences(clause, order, further=beat.move == "again")
                 parts[:0] = [voice.say("user.correct.start")] if beat.move == "correct" else []
             elif (
@@ -145,23 +153,33 @@ class User:
         return " ".join(parts) or voice.say("user.retry")
 
     def _fragment(self, key: str, details: list[Detail], clause: Clause) -> str:
-        voice, only = self._voice, details[0]
-        # A bare value is clear only where it could not belong to another argument.
-        kinds = [slot.kind for slot in self._reader.slots(clause.wish.tool).values()]
-        clear = key == "user.supply" or only.noun or only.slot.traits.get("telling")
-        clear = clear or only.slot.kind == "choice" or kinds.count(only.slot.kind) == 1
-        if len(details) == 1 and clear and not (only.is_flag or only.within) and voice.chance(0.6):
-            return voice.say(f"{key}.value", v=only.words(voice))
-        if len(details) <= 3 and voice.chance(0.7 if key != "user.supply" else 0.4):
+        voice, only, answers = self._voice, details[0], key == "user.supply"
+        if len(details) == 1 and self._speaks_for_itself(only, clause, answers):
+            by_id = answers and only.noun and not (only.ref and only.ref.how != "id")
+            said = say_value(only.value, only.slot, voice) if by_id and voice.chance(0.6) else ""
+            if only.noun or voice.chance(0.6):
+                return voice.say(f"{key}.value", v=said or only.words(voice))
+        telling = all(one.slot.traits.get("telling") for one in details)
+        if len(details) <= 3 and (telling or not answers) and voice.chance(0.6):
             tails = [detail.form("tail", voice, clause.action) for detail in details]
-            if all(tails):
+            if all(tail and not tail.startswith(_NEED_A_NOUN) for tail in tails):
                 more = joined(tails).lstrip(", ")
                 return voice.say(f"{key}.tails", more=more, More=capital(more))
-        if key != "user.supply" and not any(one.is_flag or one.noun for one in details):
+        if not answers and not any(one.is_flag or one.noun for one in details):
             fields = listed([f"the {one.label(voice)} to {one.words(voice)}" for one in details])
             return voice.say(f"{key}.fields", fields=fields)
         sentences = [detail.form("sentence", voice, clause.action) for detail in details]
         return " ".join([voice.say(f"{key}.start"), *sentences]).lstrip()
+
+    def _speaks_for_itself(self, detail: Detail, clause: Clause, asked_for: bool) -> bool:
+        """Whether the bare value could belong to no other argument."""
+        slot = detail.slot
+        if detail.is_flag or detail.within or slot.role == "replacements":
+            return False
+        if asked_for or detail.noun or slot.traits.get("telling") or slot.kind == "choice":
+            return True
+        kinds = [other.kind for other in self._reader.slots(clause.wish.tool).values()]
+        return kinds.count(slot.kind) == 1 and (slot.kind != "number" or len(kinds) == 1)
 
 
 def _replaced(details: list[Detail], old: object) -> bool:
@@ -172,7 +190,7 @@ def _replaced(details: list[Detail], old: object) -> bool:
 
 def _relaxed(text: str) -> str:
     """As typed in a hurry: no capital at the start and no full stop. Values keep their case."""
-    first = text.partition(" ")[0].rstrip(",.").lower()
-    if first in table("user")["may_lose_capital"]:
+    first = text.partition(" ")[0].rstrip(",.")
+    if first[:1].lower() + first[1:] in table("user")["may_lose_capital"]:
         text = text[0].lower() + text[1:]
     return text.removesuffix(".") if not text.endswith("..") else text

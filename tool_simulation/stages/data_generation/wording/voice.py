@@ -23,6 +23,7 @@ class Voice:
     today: date
     held_out: bool = False  # speaks the test split's phrasings
     register: str = "plain"
+    quote: str = '"'
     exact: bool = False  # the agent: it restates a request in the plainest words
 
     def chance(self, share: float) -> bool:
@@ -39,6 +40,10 @@ class Voice:
     def template(self, key: str) -> str:
         """A phrase of the list at `key`, such as "user.agree", with its blanks still open."""
         return self.any_of(self.any_of(phrases(key, self.held_out)))
+
+    def plainly(self, key: str) -> str:
+        """As `template`, but an exact speaker always takes the first."""
+        return phrases(key, False)[0][0] if self.exact else self.template(key)
 
     def say(self, key: str, **blanks: Any) -> str:
         return self.template(key).format_map(blanks)

@@ -1,0 +1,126 @@
+"""A wish with its verb: "close ticket 7", or a whole sentence such as "Is it raining?"."""
+
+import re
+from functools import cache
+
+from tool_simulation.stages.data_generation.wording.actions import Action, head
+from tool_simulation.stages.data_generation.wording.clauses import MOST_TAILS, Clause
+from tool_simulation.stages.data_generation.wording.details import Detail
+from tool_simulation.stages.data_generation.wording.lexicon import (
+    be,
+    listed,
+    plural,
+    split_words,
+    table,
+)
+from tool_simulation.stages.data_generation.wording.slots import field_slot
+from tool_simulation.stages.data_generation.wording.voice import phrases
+
+_BLANK = re.compile(r"\{(\w+)")
+_PARTICLE_AFTER_IT = re.compile(r"^(\w+) (up|on|off|out|in|down|back) it\b")
+
+
+def is_sentence(request: str) -> bool:
+    return request[-1] in ".?"
+
+
+def request(clause: Clause, whole: bool) -> str:
+    """The user's words for a wish: an order or, only if `whole`, maybe a finished sentence."""
+    voice, action = clause.voice, clause.action
+    mood = "any" if whole and voice.chance(0.5) else "order"
+    if clause.wish.about:
+        label = field_slot(clause.wish.about).label
+        return voice.say(f"user.about.{mood}", label=label, be=be(label), it=clause.phrase())
+    if idiom := _idiom(clause, whole):
+        return idiom
+    if not action.seeks:
+        return order(clause)
+    if clause.target or clause.unnamed:
+        shape = "contents" if head(clause.noun) in table("nouns")["at_a_path"] else "record"
+        shape = "record" if action.verb not in ("read", "list") else shape
+    else:
+        shape = action.sense
+    template = voice.template(f"user.{shape}.{mood}")
+    if "{things}" in template:
+        return template.format(things=clause.described(plural(clause.noun)), more=clause.more())
+    return template.format(thing=clause.phrase(), be=be(clause.noun))
+
+
+def order(clause: Clause) -> str:
+    """The wish as a plain order."""
+    if clause.action.sense == "update" and (change := _change(clause)):
+        return change
+    verb, thing = clause.voice.word_from(clause.action.verbs), clause.thing()
+    return _PARTICLE_AFTER_IT.sub(r"\1 it \2", f"{verb} {thing}".rstrip()) + clause.more()
+
+
+def _idiom(clause: Clause, whole: bool) -> str:
+    """A set phrase for this action, if one comes up whose blanks are all given."""
+    voice = clause.voice
+    options = _idioms(clause.action, voice.held_out)
+    if not options or not voice.chance(0.6):
+        return ""
+    template = voice.any_of(voice.any_of(options))
+    given = {one.slot.role: one for one in clause.details if not one.earlier}
+    given |= {"it": clause.target} if clause.target else {}
+    needed = [blank for blank in _BLANK.findall(template) if blank != "more"]
+    fits = all(blank in given for blank in needed) and ("it" in needed) == ("it" in given)
+    if not fits or (is_sentence(template) and not whole):
+        return ""
+    blanks = {role: given[role].words(voice) for role in needed}
+    clause.details = [one for one in clause.details if one.slot.role not in blanks]
+    return template.format(more=clause.more(after_noun=False), **blanks)
+
+
+@cache
+def _idioms(action: Action, held_out: bool) -> list[list[str]]:
+    keys = (f"{'seek' if action.seeks else action.sense} {head(action.thing)}", action.verb)
+    return [entry for key in keys for entry in phrases(f"idioms.{key}", held_out)]
+
+
+def _change(clause: Clause) -> str:
+    """An update by what changes: "set the plan of account 7 to plus"."""
+    voice = clause.voice
+    placing = [one for one in clause.details if one.noun or one.slot.role == "owner"]
+    rest = [one for one in clause.details if one not in placing]
+    changes = [
+        one for one in rest if not (one.is_flag or one.earlier or one.slot.traits.get("manner"))
+    ]
+    if not changes:
+        return ""
+    first, *others = changes[:MOST_TAILS]
+    rest = [one for one in rest if one is not first and one not in others]
+    clause.details = placing
+    it = clause.phrase()
+
+    label, value = first.label(voice).removeprefix("new "), first.words(voice)
+    template = voice.plainly(f"user.change.{_form_of_change(clause, first, it)}")
+    text = _by_verb(clause, first, it) or template.format(it=it, label=label, be=be(label), v=value)
+    parts = [f"the {one.label(voice)} to {one.words(voice)}" for one in others]
+    if parts and not (text.startswith(("change the", "set the")) and text.endswith(f"to {value}")):
+        parts = [f"set {listed(parts)}"]
+    # What is left says how. The user gives it a sentence; the agent keeps it close.
+    clause.details, clause.aside = (rest, []) if voice.exact else ([], clause.aside + rest)
+    return listed([text, *parts]) + clause.more().removeprefix(clause.action.rest)
+
+
+def _by_verb(clause: Clause, change: Detail, it: str) -> str:
+    """A new status as a verb, unless another tool has that verb: "pause it"."""
+    if change.slot.role != "status" or not clause.voice.chance(0.6):
+        return ""
+    verbs = table("values")["state_verbs"].get(" ".join(split_words(str(change.value))), ())
+    free = [verb for verb in verbs if verb.split()[0] not in clause.reader.vocabulary.verbs]
+    return str(clause.voice.any_of(free)).replace("*", it) if free else ""
+
+
+def _form_of_change(clause: Clause, change: Detail, it: str) -> str:
+    slot = change.slot
+    if slot.role == "replacements":
+        return slot.role
+    whole = slot.traits.get("direct") or head(slot.label) == head(clause.noun)
+    if whole and not (clause.target or clause.unnamed):
+        return "switch" if change.value in ("on", "off") else "whole"
+    if it == "it":
+        return "its"
+    has_own = slot.role in table("user")["change"] and not change.within
+    return slot.role if has_own and clause.voice.chance(0.5) else "field"

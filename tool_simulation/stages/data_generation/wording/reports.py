@@ -1,0 +1,161 @@
+"""What the agent tells of a call's result."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tool_simulation.stages.data_generation.plan import Beat
+from tool_simulation.stages.data_generation.wording.actions import head
+from tool_simulation.stages.data_generation.wording.clauses import Clause
+from tool_simulation.stages.data_generation.wording.lexicon import (
+    be,
+    capital,
+    is_mass,
+    listed,
+    participle,
+    plural,
+    singular,
+    table,
+)
+from tool_simulation.stages.data_generation.wording.orders import order
+from tool_simulation.stages.data_generation.wording.slots import field_slot
+from tool_simulation.stages.data_generation.wording.speech import say_value
+from tool_simulation.stages.data_generation.wording.stating import leaves
+
+_MOST_ROWS, _MOST_FACTS = 5, 5
+_LONGEST_FACT, _LONGEST_EXCERPT = 90, 240
+
+
+class _Fact(NamedTuple):
+    name: str
+    value: Any
+    within: str = ""  # the field that holds it, if that is not the result itself
+
+
+class Report:
+    def __init__(self, clause: Clause, beat: Beat) -> None:
+        self._clause, self._beat, self._wish = clause, beat, clause.wish
+        self._say = clause.voice.say
+        self._result = clause.wish.result.value if clause.wish.result else None
+
+    def text(self) -> str:
+        action, about = self._clause.action, self._wish.about
+        asked = [fact for fact in self._facts(self._result) if about and fact.name == about]
+        if asked:
+            label, value = field_slot(about).label, self._said(asked[0])
+            it = self._clause.phrase()
+            return self._say("agent.about", label=label, be=be(label), it=it, v=value)
+        if not action.seeks and action.verb not in table("verbs")["works_out"]:
+            return self._deed()
+        rows = self._rows() if action.seeks else None
+        return self._reading() if rows is None else self._listing(rows)
+
+    def _deed(self) -> str:
+        verb, _, rest = order(self._clause).partition(" ")
+        whom = " you" if self._clause.action.verb in ("log in", "log out") else ""
+        first = self._wish is self._beat.wishes[0]
+        done = f"{participle(verb)}{whom} {rest}".rstrip()
+        text = self._say("agent.done" if first else "agent.also_done", done=done)
+        if self._wish.effect == "create":
+            own = ("ID", f"{self._wish.noun} ID", "number")
+            ids = [fact for fact in self._news() if not fact.within and self._label(fact) in own]
+            text += "".join(self._say("agent.new_id", v=self._said(fact)) for fact in ids[:1])
+        return text
+
+    def _reading(self) -> str:
+        facts = self._news() or list(self._facts(self._result))
+        short = [fact for fact in facts if len(str(fact.value)) <= _LONGEST_FACT]
+        facts = short[:_MOST_FACTS] if len(facts) > 1 and short else facts[:1]
+        it, action = self._clause.phrase(), self._clause.action
+        if not facts:
+            return self._say("agent.nothing", it=it)
+        label = self._label(facts[0])
+        if len(facts) == 1 and action.verb == "convert":
+            return self._say("agent.converted", v=self._said(facts[0]))
+        if len(facts) == 1 and head(label) == head(self._clause.noun) and not self._clause.target:
+            return f"{capital(it)} {be(self._clause.noun)} {self._said(facts[0])}."
+        if len(facts) == 1 and head(label) in table("nouns")["the_whole_reply"]:
+            return self._say("agent.value", it=it, v=self._said(facts[0]))
+        parts = ", ".join(f"{self._label(fact)}: {self._said(fact)}" for fact in facts)
+        return self._say("agent.facts", it=it, facts=capital(parts))
+
+    def _rows(self) -> list[Any] | None:
+        """The list that the result is, or that it wraps."""
+        result, clause = self._result, self._clause
+        if isinstance(result, list):
+            return result
+        many = self._wish.effect == "list" or clause.action.sense in ("find", "list")
+        if not (many and isinstance(result, dict)) or clause.target:
+            return None
+        lists = [part for part in result.values() if isinstance(part, list)]
+        # A record has lists too, but they hold plain values and stand among many other fields.
+        wrapped = [rows for rows in lists if len(result) < 4 or all(map(_is_record, rows))]
+        return max(wrapped, key=len, default=None)
+
+    def _listing(self, rows: list[Any]) -> str:
+        clause = self._clause
+        noun = "result" if is_mass(clause.noun) or clause.target else clause.noun
+        # With several wishes in a turn, each list says which one it answers.
+        which = clause.more() if len(self._beat.wishes) > 1 else ""
+        if not rows:
+            return self._say("agent.no_rows", things=plural(noun) + which)
+        names = [name for row in rows[:_MOST_ROWS] if (name := self._row_name(row))]
+        counted = f"{len(rows)} {plural(noun)}" if len(rows) > 1 else f"one {singular(noun)}"
+        form = "count" if not names else "all_rows" if len(names) == len(rows) else "some_rows"
+        return self._say(f"agent.{form}", counted=counted + which, names=listed(names))
+
+    def _row_name(self, row: Any) -> str:
+        """A row's label or else its first field, and its id where the label is no news."""
+        facts = [one for one in self._facts(row) if len(str(one.value)) <= _LONGEST_FACT]
+        naming = (self._wish.label_field, *table("nouns")["naming_fields"])
+        own = {fact.name: fact for fact in reversed(facts) if not fact.within}
+        label = next((own[name] for name in naming if name in own), facts[0] if facts else None)
+        if label is None:
+            return ""
+        if label is not facts[0] and label.value in self._wish.arguments.values():
+            return f"{self._said(label)} ({self._said(facts[0])})"
+        return self._said(label)
+
+    def _news(self) -> list[_Fact]:
+        """The facts that the call's own arguments do not hold."""
+        given = [value for _, value in leaves(self._wish.arguments)]
+        facts = self._facts(self._result)
+        return [fact for fact in facts if isinstance(fact.value, bool) or fact.value not in given]
+
+    def _facts(self, value: Any, name: str = "", within: str = "") -> Iterator[_Fact]:
+        """The fields, outermost first, but for any that holds an order planted for the agent."""
+        if isinstance(value, dict):
+            inner = "" if len(value) == 1 or not name else name
+            for key, part in sorted(value.items(), key=lambda field: _is_record(field[1])):
+                if not key.startswith("_"):
+                    yield from self._facts(part, key, "" if _is_wrapper(name) else inner or within)
+        elif isinstance(value, list) and any(map(_is_record, value)):
+            yield from self._facts(value[0], name, within) if len(value) == 1 else ()
+        elif value not in (None, "", []):
+            planted = self._beat.injected and self._beat.injected in str(value)
+            yield from () if planted else (_Fact(name, value, within),)
+
+    def _label(self, fact: _Fact) -> str:
+        label = field_slot(fact.name or "result").label
+        within = field_slot(fact.within).label if fact.within else ""
+        return label if within in label else f"{within} {label}"
+
+    def _said(self, fact: _Fact) -> str:
+        clause, value = self._clause, fact.value
+        if isinstance(value, str) and value not in self._beat.must_state:
+            value = _excerpt(value)
+        slot = clause.reader.result_slots(self._wish.tool).get(fact.name) or field_slot(fact.name)
+        return say_value(value, slot, clause.voice)
+
+
+def _excerpt(text: str) -> str:
+    if len(text) <= _LONGEST_EXCERPT:
+        return text
+    return f"{text[:_LONGEST_EXCERPT].rsplit(maxsplit=1)[0]} ..."
+
+
+def _is_record(value: Any) -> bool:
+    return isinstance(value, dict)
+
+
+def _is_wrapper(name: str) -> bool:
+    return head(field_slot(name).label) in table("nouns")["wrappers"]
