@@ -1,6 +1,7 @@
 """The `toolsim` entry point."""
 
 import gc
+import io
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -29,6 +30,8 @@ for name in COMMANDS:
 
 def main() -> None:
     gc.set_threshold(50_000)  # runs make many small objects and few cycles
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a narrow terminal encoding is no fault
     try:
         app()
     except (ToolsimError, OSError) as error:

@@ -96,7 +96,7 @@ def spoken(messages: Iterable[Message]) -> list[tuple[str, str]]:
 
 def describe_persona(persona: str) -> str:
     """A built-in persona's description. Any other text describes itself."""
-    name = re.sub(r"[\s_-]+(their[\s_-]+)?", "_", persona.strip().lower())
+    name = re.sub(r"[\s_-]+(their[\s_-]+)?", "_", persona.strip(" .").lower())
     return PERSONAS.get(name or "collaborative", persona)
 
 
