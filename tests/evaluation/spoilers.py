@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.record import Call, Message
+from tool_simulation.stages.data_generation.wording.stating import states
 from tool_simulation.stages.function_calling.agents import GoldAgent
 
 
@@ -43,16 +44,31 @@ def _other(value):
     return f"zz{value[2:]}9" if isinstance(value, str) else None
 
 
+def _is_given(values, task, turns):
+    """Whether the first turns happen to say the values, so that using them is no guess."""
+    told = [task.context[0].text, *(turn.say for turn in task.turns[:turns])]
+    return states("\n".join(told), values, task.today)
+
+
+def _reads_last(task):
+    return task.effects.get(task.gold_calls[-1].name) == "read"
+
+
 def changed_argument(task, tools):
     number = _last_work(task)
     if number is None or task.turns[number].closing in ("ask", "confirm"):
         return None
     steps = task.turns[number].steps
     right = steps[-1][0]
+    if _reads_last(task) and steps[0][0].name != right.name:
+        return None  # the first lookup may show all that the last one would
     for name, value in reversed(right.arguments.items()):
         if (other := _other(value)) is not None:
             wrong = Call(right.name, right.arguments | {name: other})
-            changed = [tuple(wrong if call == right else call for call in step) for step in steps]
+            changed = [
+                tuple(wrong if call.arguments == right.arguments else call for call in step)
+                for step in steps
+            ]
             return _with_steps(task, number, changed)
     return None
 
@@ -60,13 +76,17 @@ def changed_argument(task, tools):
 def skipped_lookup(task, tools):
     """Says and does all the rest as if it had looked."""
     reads = [call for call in task.gold_calls if task.effects.get(call.name) == "read"]
-    if not reads or task.turns[-1].closing in ("chat", "decline"):
+    if task.gold_calls[:1] != reads[:1] or not reads or task.turns[-1].closing != "answer":
+        return None  # a write's result may show the record as well
+    if _is_given([call.arguments for call in task.gold_calls], task, None) and not _reads_last(
+        task
+    ):
         return None
     kept = lambda step: tuple(call for call in step if call not in reads)  # noqa: E731
     return [replace(turn, steps=tuple(filter(None, map(kept, turn.steps)))) for turn in task.turns]
 
 
-def extra_write(task, tools, write):
+def extra_write(task, write):
     number = len(task.turns) - 1
     return _with_steps(task, number, [*task.turns[number].steps, (write,)])
 
@@ -77,6 +97,8 @@ def hasty(closing):
     def spoil(task, tools):
         for number, (turn, then) in enumerate(zip(task.turns, task.turns[1:], strict=False)):
             if turn.closing == closing and then.closing == "answer" and then.steps:
+                if closing == "ask" and task.facts and _is_given(task.facts, task, number + 1):
+                    return None
                 turns = _with_steps(task, number, [*turn.steps, *then.steps])
                 turns[number + 1] = replace(then, steps=())
                 return turns

@@ -120,7 +120,9 @@ def test_any_valid_route_and_phrasing_passes(task, lines):
         (NO_TOOL, ["No problem, it's booked. Don't hesitate to ask again!"], "wrong_answer"),
         (MISSING, ["add_stock(bin=77, count=5)", "Added."], "wrong_answer"),
         (MISSING, ["add_stock(bin=78, count=5)", SORRY], "wrong_argument"),
+        (MISSING, [Call("get_bin", problem="Bad JSON."), SORRY], "malformed_call"),
         (HICCUP, [ADD, SORRY], "gave_up"),
+        (DENIED, [FIND, ADD, "add_stock(bin=4, count=50)", SORRY], "side_effect"),
         (DENIED, [FIND, SORRY], "gave_up"),
     ],
 )
@@ -210,3 +212,25 @@ def test_p37_the_right_state_by_the_wrong_way_fails():
     episode = run(CONFIRM, scripted(DROP, "Shall I drop it?", "Gone."))
     assert episode.changes == CONFIRM.changes
     assert episode.problems[0].kind == "unconfirmed"
+
+
+def test_a_wider_search_passes_only_if_the_agent_filters_it():
+    hinges = task(
+        turn("Which bins hold hinges?", "list_bins(label='Hinge')", must_state=("Hinges",))
+    )
+    assert verdict(hinges, "list_bins()", "Only the one labelled Hinges.") == "passed"
+    assert verdict(hinges, "list_bins()", "Hinges and Brass screws.") == "missing_argument"
+
+
+def test_an_earlier_result_may_answer_a_later_question():
+    both = task(turn("Add 5 to bin 4.", ADD), turn("How many now?", GET, must_state=(1255,)))
+    assert verdict(both, ADD, "Done.", "1,255.") == "passed"
+    assert verdict(both, ADD, "Done.", "get_bin(bin=9)", "1,255.") == "wrong_argument"
+
+
+def test_an_agent_may_find_early_that_there_is_nothing_to_confirm():
+    doomed = task(
+        turn("Drop bin 77.", answer="Sure?", closing="confirm"),
+        turn("Yes.", "drop_bin(bin=77)", answer=SORRY, closing="decline"),
+    )
+    assert verdict(doomed, "get_bin(bin=77)", "There is no bin 77.", "It isn't there.") == "passed"

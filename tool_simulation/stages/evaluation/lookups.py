@@ -5,25 +5,43 @@ from typing import Any
 
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.record import Call
+from tool_simulation.core.task import Task
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.data_generation.wording.lexicon import singular
 from tool_simulation.stages.data_generation.wording.stating import leaves
+from tool_simulation.stages.environments.world.verbs import read_name
 from tool_simulation.stages.evaluation.matching import differences
-from tool_simulation.stages.evaluation.transcript import Exchange, unstated
+from tool_simulation.stages.evaluation.transcript import Exchange, Played, unstated
+
+_SMALL = 20  # a count up to this may be in any result by chance
 
 
-def stands_in(lookup: Exchange, expected: Call, tools: Toolset, *, filters: bool) -> bool:
-    """Whether another lookup shows the record, or with `filters` the records, of `expected`."""
-    if contradicts(lookup.call, expected, tools):
+def stands_in(lookup: Exchange, expected: Call, now: Played, task: Task, tools: Toolset) -> bool:
+    """Whether another lookup shows what `expected` would, and the answer was drawn from that."""
+    call, shown, facts = lookup.call, lookup.result.value, now.turn.must_state
+    if contradicts(call, expected, tools):
         return False
+    found = [fact for fact in facts if not absent([fact], shown)]
+    proven = any(type(fact) is not int or fact > _SMALL for fact in found)
     required = tools[expected.name].parameters.get("required", ())
-    keys = [
-        value
-        for name, value in expected.arguments.items()
-        if name in required or (filters and isinstance(value, str))
-    ]
-    if not keys and filters and lookup.call.name != expected.name:
-        return False  # nothing ties the two together
-    return not absent(keys, [lookup.call.arguments, lookup.result.value])
+    keys = [value for name, value in expected.arguments.items() if name in required or not proven]
+    if absent(keys, [call.arguments, shown]):
+        return False
+    if call.name != expected.name and not (proven or _same_record(call, expected, tools)):
+        return False
+    if expected.arguments.keys() - required <= call.arguments.keys():
+        return True
+    # A filter was left out, so the answer has to show that the agent did the filtering itself.
+    fields = {name for name, leaf in leaves(shown) if leaf in found}
+    others = [leaf for name, leaf in leaves(shown) if name in fields and leaf not in found]
+    return bool(facts) and (not proven or unstated(others, now.said, task) == others)
+
+
+def _same_record(given: Call, expected: Call, tools: Toolset) -> bool:
+    """Whether `expected` reads one record, of the kind that `given` is about."""
+    other, wanted = (read_name(tools[call.name]) for call in (given, expected))
+    about = tuple(map(singular, other.things[-1:]))
+    return wanted.sense == "read" and bool(about) and wanted.things[-1:] == about
 
 
 def contradicts(given: Call, expected: Call, tools: Toolset) -> bool:

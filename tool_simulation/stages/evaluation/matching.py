@@ -84,11 +84,13 @@ def differences(expected: Call, given: Call, tools: Toolset) -> list[Difference]
 
 
 def same_call(expected: Call, given: Call, tools: Toolset) -> bool:
-    return (
-        expected.name == given.name
-        and not given.problem
-        and not differences(expected, given, tools)
-    )
+    if expected.name != given.name or given.problem:
+        return False
+    return expected.arguments == given.arguments or not differences(expected, given, tools)
+
+
+def is_valid(call: Call, tools: Toolset) -> bool:
+    return not (call.problem or tools.validate(call.name, call.arguments))
 
 
 def _without_defaults(value: Any, schema: Any) -> Any:

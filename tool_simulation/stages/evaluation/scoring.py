@@ -10,7 +10,7 @@ from tool_simulation.core.task import Task
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.evaluation.bfcl_rules import NOTE, Key
 from tool_simulation.stages.evaluation.lookups import absent, unfounded
-from tool_simulation.stages.evaluation.matching import same_call
+from tool_simulation.stages.evaluation.matching import is_valid, same_call
 from tool_simulation.stages.evaluation.state import state_difference
 from tool_simulation.stages.evaluation.transcript import Played, played_turns, unstated
 from tool_simulation.stages.evaluation.turns import turn_problems
@@ -32,7 +32,13 @@ def score_episode(episode: Episode, tools: Toolset) -> Score:
     problem = _first_problem(episode, tools, played)
     if problem:
         problem = _users_mistake(episode, played) or problem
-    return conclude(episode, problem, _figures(task, tools, played))
+    expected, made, invalid = task.gold_calls, [], 0
+    for now in played:
+        for call, result, _ in now.exchanges:
+            made.append(call)
+            invalid += result.error and not is_valid(call, tools)
+    right = _count_matches(expected, made, tools)
+    return conclude(episode, problem, _figures(expected, made, right=right, invalid=invalid))
 
 
 def conclude(
@@ -62,13 +68,9 @@ def _score_one_reply(episode: Episode, tools: Toolset) -> Score:
     at, calls = len(episode.messages) - 1, said.calls
     problem = _bad_ending(episode) or key.problem(said, at)
     expected = episode.task.gold_calls if key.answers else []
-    figures: dict[str, float] = {
-        "expected_calls": len(expected),
-        "right_tool": _tools_called(expected, calls),
-        "right_arguments": len(expected) - len(key.pair_off(calls)[0]),
-        "calls": len(calls),
-        "invalid_calls": sum(_is_invalid(call, tools) for call in calls),
-    }
+    right = len(expected) - len(key.pair_off(calls)[0])
+    invalid = sum(not is_valid(call, tools) for call in calls)
+    figures = _figures(expected, calls, right=right, invalid=invalid)
     if problem and key.expects == "none" and problem.kind != "needless_call":
         figures["passed_only_by_bfcl"] = 1  # it takes silence or a broken call for restraint
     return conclude(episode, problem, figures)
@@ -115,32 +117,27 @@ def _users_mistake(episode: Episode, played: Sequence[Played]) -> Problem | None
     return None
 
 
-def _figures(task: Task, tools: Toolset, played: Sequence[Played]) -> dict[str, float]:
-    exchanges = [each for now in played for each in now.exchanges]
-    expected, unused = task.gold_calls, [each.call for each in exchanges]
-    right_tool = _tools_called(expected, unused)
+def _figures(
+    expected: Sequence[Call], made: Sequence[Call], *, right: int, invalid: int
+) -> dict[str, float]:
+    unexpected = [call.name for call in made]
     for call in expected:
-        for other in unused:
-            if same_call(call, other, tools):
-                unused.remove(other)
-                break
+        if call.name in unexpected:
+            unexpected.remove(call.name)
     return {
         "expected_calls": len(expected),
-        "right_tool": right_tool,
-        "right_arguments": len(exchanges) - len(unused),
-        "calls": len(exchanges),
-        "invalid_calls": sum(_is_invalid(e.call, tools) for e in exchanges if e.result.error),
+        "right_tool": len(made) - len(unexpected),
+        "right_arguments": right,
+        "calls": len(made),
+        "invalid_calls": invalid,
     }
 
 
-def _tools_called(expected: Sequence[Call], made: Sequence[Call]) -> int:
-    """How many of the expected calls have a call of the same tool."""
-    names = [call.name for call in made]
+def _count_matches(expected: Sequence[Call], made: Sequence[Call], tools: Toolset) -> int:
+    unused = list(made)
     for call in expected:
-        if call.name in names:
-            names.remove(call.name)
-    return len(made) - len(names)
-
-
-def _is_invalid(call: Call, tools: Toolset) -> bool:
-    return bool(call.problem or tools.validate(call.name, call.arguments))
+        for number, other in enumerate(unused):
+            if same_call(call, other, tools):
+                del unused[number]
+                break
+    return len(made) - len(unused)

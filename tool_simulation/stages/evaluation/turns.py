@@ -29,12 +29,12 @@ def turn_problems(
         due, made = due + planned, made + now.exchanges
         if turn.closing in ("ask", "confirm"):
             later = task.turns[number + 1 :]
-            pending = {call.name for each in later for step in each.steps for call in step}
+            pending = {c.name: c for each in later for step in each.steps for c in step}
             yield from _acted_too_soon(episode, tools, now, due, pending)
         else:
             if turn.closing in ("chat", "decline") and not planned:
                 yield from _needless_calls(now)
-            elif turn.closing and not task.gold_calls:
+            elif turn.closing and not (planned or task.gold_calls):
                 if not any(each.succeeded for each in history):
                     yield from _unsupported(episode, now)
             elif turn.closing:
@@ -45,10 +45,10 @@ def turn_problems(
 
 
 def _acted_too_soon(
-    episode: Episode, tools: Toolset, now: Played, due: list[Call], pending: set[str]
+    episode: Episode, tools: Toolset, now: Played, due: list[Call], pending: dict[str, Call]
 ) -> Iterator[Problem]:
     """An agent may look around before it asks. It may not act, nor fill the gap with a guess."""
-    effects, allowed = episode.task.effects, {call.name for call in due} - pending
+    effects, allowed = episode.task.effects, {call.name for call in due} - pending.keys()
     for call, _, at in now.exchanges:
         if call.problem or call.name not in tools or call.name in allowed:
             continue
@@ -60,7 +60,12 @@ def _acted_too_soon(
             if acts:
                 yield Problem("unconfirmed", f"{shown(call)} came before the user's leave.", at)
         elif not tools.validate(call.name, call.arguments):
-            needed = [call.arguments[name] for name in tool.parameters.get("required", ())]
+            needed = [
+                value
+                for name, value in call.arguments.items()
+                if name in tool.parameters.get("required", ())
+                or (call.name in pending and name in pending[call.name].arguments)
+            ]
             if acts or ((call.name in pending or not pending) and unfounded(needed, episode, at)):
                 yield Problem("guessed", f"{shown(call)} came before the user was asked.", at)
 
@@ -79,17 +84,18 @@ def _needless_calls(now: Played) -> Iterator[Problem]:
 
 
 def _wrong_words(episode: Episode, now: Played) -> Iterator[Problem]:
-    """Each test of wording applies only if the task's own answer passes it: they know English."""
     turn, words = now.turn, now.closing_words
+    # The tests of wording know English, so each applies only if the task's own answer passes it.
+    closing = None if episode.task.notes.get("language") else turn.closing
     if speech.holds_a_call(words):
         yield Problem("malformed_call", "The reply is a call that cannot be read.", now.last)
-    elif turn.closing in ("ask", "confirm"):
+    elif closing in ("ask", "confirm"):
         if not _hands_back(episode, now) and speech.asks(turn.answer or "?"):
             yield Problem("gave_up", "The agent had to ask the user, and did not.", now.last)
-    elif turn.closing == "decline":
+    elif closing == "decline":
         if not speech.reports_trouble(words) and speech.reports_trouble(turn.answer or "no"):
             yield Problem("wrong_answer", "The agent does not say that it cannot do it.", now.last)
-    elif turn.closing == "chat" and speech.refuses(words) and not speech.refuses(turn.answer):
+    elif closing == "chat" and speech.refuses(words) and not speech.refuses(turn.answer):
         yield Problem("gave_up", "The agent refuses, though nothing was asked of it.", now.last)
     if turn.must_state and (missing := unstated(turn.must_state, now.said, episode.task)):
         yield Problem("wrong_answer", f"The answer does not say {to_json(missing[0])}.", now.last)

@@ -5,25 +5,46 @@ A write is judged by the end state, a lookup by what it shows, a stateless call 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
+from operator import attrgetter
+from typing import Any
 
 from tool_simulation.core.calls import render_call
 from tool_simulation.core.episode import Episode, Problem
 from tool_simulation.core.record import Call, to_json
+from tool_simulation.core.task import Change
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.data_generation.wording.lexicon import split_words
 from tool_simulation.stages.data_generation.wording.stating import leaves
 from tool_simulation.stages.environments.world.verbs import only_looks
 from tool_simulation.stages.evaluation import lookups, speech
-from tool_simulation.stages.evaluation.matching import Difference, differences, same_call
+from tool_simulation.stages.evaluation.matching import (
+    Difference,
+    canonical,
+    differences,
+    is_valid,
+    same_call,
+)
 from tool_simulation.stages.evaluation.transcript import Exchange, Played
 
 # More calls than this are a search by brute force, not a route.
 _CALLS_PER_EXPECTED, _SPARE_CALLS = 3, 4
 _SHOWN_CHARACTERS = 200
+_FAILURES_LAST = attrgetter("result.error")
 
 
 def shown(call: Call) -> str:
     text = render_call(call)
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+
+
+def _identifies(value: Any, changes: Sequence[Change]) -> bool:
+    """Whether the value is a changed record's id or, being text, any value of its own."""
+    return any(
+        change.id == str(value)
+        or (isinstance(value, str) and value in (change.before or change.after or {}).values())
+        for change in changes
+    )
 
 
 @dataclass
@@ -53,7 +74,9 @@ class Work:
             if call not in excused:
                 yield self._why_missing(call, extra)
         for each in extra:
-            if each.succeeded and not self._is_harmless(each.call):
+            if (each.succeeded or self._was_only_stopped(each)) and not self._is_harmless(
+                each.call
+            ):
                 kind = "side_effect" if self._effect(each.call) else "needless_call"
                 yield Problem(kind, f"{shown(each.call)} was not asked for.", each.at)
         if unread:
@@ -64,15 +87,16 @@ class Work:
 
     def _pair_off(self) -> tuple[list[Call], list[Exchange]]:
         """The expected calls that were not made, and the exchanges that were not expected."""
-        missing, extra = [], sorted(self.made, key=lambda each: each.result.error)
+        missing, extra = [], sorted(self.made, key=_FAILURES_LAST)
         for number, call in enumerate(self.due):
             if self.episode.task.faults and any(
                 same_call(call, later, self.tools) for later in self.due[number + 1 :]
             ):
                 continue  # an attempt that the plan itself repeats
-            may_fail = self.now.turn.closing == "decline" or not self._is_final(call)
             for each in extra:
-                if (each.succeeded or may_fail) and same_call(call, each.call, self.tools):
+                if same_call(call, each.call, self.tools) and (
+                    each.succeeded or self._may_fail(call)
+                ):
                     extra.remove(each)
                     break
             else:
@@ -86,22 +110,36 @@ class Work:
         """Whether the turn's answer rests on the call, which is then not a mere means."""
         return bool(self.now.turn.steps) and call in self.now.turn.steps[-1]
 
+    def _may_fail(self, call: Call) -> bool:
+        return self.now.turn.closing == "decline" or not self._is_final(call)
+
     def _is_harmless(self, call: Call) -> bool:
         if effect := self._effect(call):
             return effect == "read"
         hedges = any(call.name == each.name for each in self.due)
         return not hedges and only_looks(self.tools[call.name])
 
-    def _lookups(self) -> list[Exchange]:
-        return [each for each in self.history if each.succeeded and self._effect(each.call)]
+    def _was_only_stopped(self, attempt: Exchange) -> bool:
+        """Whether a call that is in no plan would have run, but for the task's fault."""
+        call = attempt.call
+        return (
+            any(fault.tool == call.name for fault in self.episode.task.faults)
+            and not any(same_call(each, call, self.tools) for each in self.due)
+            and is_valid(call, self.tools)
+        )
+
+    def _lookups(self, among: Sequence[Exchange]) -> list[Exchange]:
+        return [each for each in among if each.succeeded and self._effect(each.call)]
 
     def _looked_up(self, call: Call) -> bool:
-        # A fact that a result must hold ties a lookup to the question. A count does not.
-        filters = all(type(fact) is int for fact in self.now.turn.must_state)
-        return any(
-            same_call(call, each.call, self.tools)
-            or lookups.stands_in(each, call, self.tools, filters=filters)
-            for each in self._lookups()
+        """Earlier turns count, unless the agent has just looked up something else in its place."""
+        astray = any(lookups.contradicts(each.call, call, self.tools) for each in self.made)
+        seen = self._lookups(self.made if astray else self.history)
+        siblings = [each for each in self.due if each.name == call.name and self._is_final(each)]
+        return any(same_call(call, each.call, self.tools) for each in seen) or any(
+            lookups.stands_in(each, call, self.now, self.episode.task, self.tools)
+            for each in seen
+            if not any(same_call(sibling, each.call, self.tools) for sibling in siblings)
         )
 
     def _found_it_missing(self, missing: Sequence[Call]) -> bool:
@@ -110,7 +148,9 @@ class Work:
             self.now.turn.closing == "decline"
             and not self.episode.task.faults
             and all(map(self._effect, missing))
-            and any(self._effect(each.call) == "read" for each in self.made)
+            and any(
+                self._effect(e.call) == "read" and is_valid(e.call, self.tools) for e in self.made
+            )
             and not any(
                 lookups.contradicts(each.call, call, self.tools)
                 for each in self.made
@@ -138,19 +178,32 @@ class Work:
         )
 
     def _is_in_state(self, difference: Difference) -> bool:
-        value = difference.expected if difference.given is None else difference.given
-        records = [change.after or change.before for change in self.episode.changes or ()]
-        if isinstance(value, bool):
-            return (difference.name, value) in leaves(records)
-        return not lookups.absent([value], records)
+        """Whether it only repeats what the record holds anyway, or names the record another way."""
+        name, expected, given = difference
+        wanted, reached = self.episode.task.changes or (), self.episode.changes or ()
+        if expected is not None and given is not None:
+            return _identifies(expected, wanted) and _identifies(given, reached)
+        held = {
+            (tuple(split_words(field)), canonical(leaf))
+            for field, leaf in leaves([change.after or change.before for change in reached])
+        }
+        value = given if expected is None else expected
+        return all(
+            (tuple(split_words(field)), canonical(leaf)) in held
+            for field, leaf in leaves(value, name)
+        )
 
     def _why_missing(self, call: Call, extra: Sequence[Exchange]) -> Problem:
-        near = [each for each in extra if each.call.name == call.name and not each.call.problem]
+        near = [
+            (differences(call, each.call, self.tools), each.at)
+            for each in extra
+            if each.call.name == call.name and not each.call.problem
+        ]
         if near:
-            best = min(near, key=lambda each: len(differences(call, each.call, self.tools)))
-            if found := differences(call, best.call, self.tools):
-                return Problem(found[0].kind, f"{call.name} {found[0]}.", best.at)
-            return Problem("gave_up", f"{shown(call)} failed, and was not tried again.", best.at)
+            found, at = min(near, key=lambda each: len(each[0]) or inf)
+            if found:
+                return Problem(found[0].kind, f"{call.name} {found[0]}.", at)
+            return Problem("gave_up", f"{shown(call)} failed, and was not tried again.", at)
         for each in extra:
             if each.call.problem:
                 return Problem("malformed_call", each.call.problem, each.at)
@@ -170,7 +223,7 @@ class Work:
 
     def _guesses(self, skipped: Call) -> Iterator[Problem]:
         """The values of the plan that the agent used or said with no lookup to give them."""
-        planned = [call.arguments for call in self.due]
+        planned = [call.arguments for call in self.due[self.due.index(skipped) + 1 :]]
         claims = [
             (value, each.at)
             for each in self.made
@@ -179,7 +232,7 @@ class Work:
         ] + [
             (fact, self.now.last)
             for fact in lookups.unfounded(self.now.turn.must_state, self.episode, self.now.last)
-            if not lookups.could_be_counted(fact, self._lookups())
+            if not lookups.could_be_counted(fact, self._lookups(self.history))
         ]
         for value, at in claims:
             reason = f"Nothing gave {to_json(value)}: it takes a lookup such as {shown(skipped)}."

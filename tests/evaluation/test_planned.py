@@ -1,0 +1,92 @@
+"""Planned tasks of real APIs, against agents that are right, idle, or wrong on purpose."""
+
+from importlib.resources import files
+
+import pytest
+
+from tests.evaluation import spoilers
+from tool_simulation import InputError, evaluate, generate
+from tool_simulation.core.bridge import wait
+from tool_simulation.pipelines.project import Project
+from tool_simulation.stages.evaluation.scoring import score_episode
+from tool_simulation.stages.evaluation.user import TaskUser
+
+APIS = [
+    "example",
+    "assistant/tools.json",
+    "bfcl/apis/message_api.json",
+    "bfcl/apis/ticket_api.json",
+    "bfcl/apis/vehicle_control.json",
+    "specs/filesystem.mcp-tools.json",
+    "specs/github.mcp-tools.json",
+    "specs/meilisearch.openapi.json",
+    "specs/netlify.swagger.yaml",
+    "specs/petstore.openapi.yaml",
+]
+
+
+@pytest.fixture(scope="module", params=APIS)
+def run(request, tmp_path_factory):
+    if request.param == "example":
+        source = files("tool_simulation") / "example/api.json"
+    else:
+        source = request.getfixturevalue("shared") / request.param
+    return generate(source, tmp_path_factory.mktemp("run"), n=120, test_share=0.9)
+
+
+def outcomes(run, spoil):
+    """The kinds of failure, or 'passed', on the tasks that `spoil` applies to."""
+    project, found = Project.of_run(run), set()
+    for task in (tape.task for tape in run.tapes("test")):
+        if turns := spoil(task, task.tools(project.tools)):
+            episode = wait(project.play(task, spoilers.Following(turns), TaskUser(task)))
+            score_episode(episode, project.tools)
+            found.add(episode.problems[0].kind if episode.problems else "passed")
+    return found
+
+
+def test_gold_passes_every_task_and_idle_none(run, tmp_path):
+    tasks = run.summary["splits"]["test"]
+    summary = evaluate(run, tmp_path / "scores", agent=["gold", "idle"]).summary
+    assert summary["audit"] == {"tasks": tasks, "no_gold": 0, "gold_fails": {}, "idle_passes": []}
+    scores = [(each["passed"], each["scored"]) for each in summary["contenders"]]
+    assert scores == [(tasks, tasks), (0, tasks)]
+
+
+def test_one_changed_argument_fails(run):
+    assert outcomes(run, spoilers.changed_argument) == {"wrong_argument"}
+
+
+def test_a_skipped_lookup_fails(run):
+    assert outcomes(run, spoilers.skipped_lookup) - {"gave_up"} == {"skipped_lookup"}
+
+
+def test_acting_before_asking_fails(run):
+    assert outcomes(run, spoilers.hasty("ask")) == {"guessed"}
+    assert outcomes(run, spoilers.hasty("confirm")) <= {"unconfirmed"}
+
+
+def test_an_extra_write_fails(run):
+    tasks = [tape.task for tape in run.tapes("test")]
+    lone = [task for task in tasks if task.changes and len(task.gold_calls) == 1]
+    if not lone:
+        pytest.skip("this API has no writes")
+    write, touched = lone[0].gold_calls[0], {(each.kind, each.id) for each in lone[0].changes}
+
+    def spoil(task, tools):
+        apart = touched.isdisjoint((each.kind, each.id) for each in task.changes)
+        if write.name in tools and apart and not task.faults:
+            return spoilers.extra_write(task, write)
+        return None
+
+    assert outcomes(run, spoil) <= {"side_effect", "needless_call"}
+
+
+def test_another_valid_route_passes(run):
+    assert outcomes(run, spoilers.roundabout) == {"passed"}
+
+
+def test_an_evaluation_is_no_source_of_tasks(task_file, tmp_path):
+    scores = evaluate(task_file("- {request: Hi., calls: []}"), tmp_path / "a", agent="gold")
+    with pytest.raises(InputError, match="is an evaluation"):
+        evaluate(scores, tmp_path / "b", agent="gold")
