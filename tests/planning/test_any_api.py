@@ -20,7 +20,7 @@ APIS = [
 ]
 
 
-def tool(name, description, required=(), **properties):
+def tool(name, description, required=(), /, **properties):
     parameters = {"type": "object", "properties": properties, "required": list(required)}
     return {"name": name, "description": description, "parameters": parameters}
 

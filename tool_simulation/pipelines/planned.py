@@ -81,7 +81,7 @@ class PlannedJob(Job):
             task = replace(task, notes=task.notes | {k: v for k, v in notes.items() if v})
         if faults:
             return unplayed(task, index, Problem("wording", " ".join(faults), owner="user"))
-        return await self._play(task, index)
+        return await self._play(plan, task, index)
 
     def admit(self, episode: Episode) -> None:
         self._admission.admit(episode)
@@ -129,16 +129,23 @@ class PlannedJob(Job):
             )
         return replace(task, context=self._contexts[guarded])
 
-    async def _play(self, task: Task, index: int) -> Episode:
+    async def _play(self, plan: Plan, task: Task, index: int) -> Episode:
         user = None if self._by_gold else TaskUser(task, self._user)
         episode = await self.project.play(task, self._agent, user, index=index)
         tools = task.tools(self.tools)
-        # Scoring reads English. It is what tells whether another agent is right, so is always used.
-        if not (self._by_gold and self._words.language):
-            score_episode(episode, self.tools)
-            episode.score = None
+        score_episode(episode, self.tools)
+        episode.score = None
+        if self._by_gold and not _went_as_planned(episode, plan):
+            reason = "A call got another result than in planning: does a Python function vary?"
+            episode.problems = [Problem("unsteady_world", reason, owner="backend")]
         episode.problems = episode.problems or check_episode(episode, tools)
         if self._judge and not episode.problems:
             episode.problems = await judge_episode(self._judge, episode, tools)
         episode.kept = not episode.problems
         return episode
+
+
+def _went_as_planned(episode: Episode, plan: Plan) -> bool:
+    """The gold answers speak of the planned results, so are true only of those."""
+    planned = [made.result.value for beat in plan.beats for step in beat.steps for made in step]
+    return planned == [message.result.value for message in episode.messages if message.result]

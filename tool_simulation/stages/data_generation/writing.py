@@ -124,9 +124,10 @@ _WORD = re.compile(r"\w+")
 def keeps_meaning(old: str, new: str, reply: str = "") -> bool:
     """Guards against a weak model's ways: it rambles, turns yes into no, or swaps the speakers."""
     old_words, new_words, other = (set(_WORD.findall(text.lower())) for text in (old, new, reply))
+    denials = len(_NEGATION.findall(old))
     return (
         0 < len(new) <= 3 * len(old) + 80
-        and bool(_NEGATION.search(old)) == bool(_NEGATION.search(new))
+        and min(denials, 1) <= len(_NEGATION.findall(new)) <= denials
         and len(new_words & (other - old_words)) <= max(2, len(new_words & (old_words - other)))
     )
 

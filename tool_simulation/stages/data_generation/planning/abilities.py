@@ -80,6 +80,19 @@ class Ability:
         hinted = self.tool.hints.get("destructiveHint", False)
         return self.effect == "delete" or named or routed or hinted
 
+    @cached_property
+    def modes(self) -> tuple[str, dict[str, list[Any]]]:
+        """The enum that says what a many-purpose tool does, and the arguments tied to it."""
+        for switch in self.required:
+            tied = {}
+            for name, schema in self.schemas.items():
+                text = schema.get("description", "") if name not in self.required else ""
+                if values := [v for v in self.choices.get(switch, ()) if _quotes(text, v)]:
+                    tied[name] = values
+            if tied:
+                return switch, tied
+        return self.behaviour.switch, {}
+
     def make(self, names: tuple[str, ...], rng: Random) -> dict[str, Any]:
         """Believable values for these arguments that agree with each other."""
         if names not in self._makers:
@@ -120,6 +133,10 @@ class Ability:
         place = route.places.get(name) if route else None
         if place and place.location in ("header", "cookie"):
             return False
+        # A rehearsal would be reported as the real thing, and a deletion has nothing to set.
+        sets_nothing = route and route.method == "DELETE" and place and place.location == "field"
+        if sets_nothing or words(name)[-2:] == ("dry", "run"):
+            return False
         known = name in self.pointers or name in self.selectors
         return known or _MECHANICAL.isdisjoint(words(name)[-1:])
 
@@ -138,6 +155,11 @@ class Ability:
             listed = [True, False] if two_way else [True]
         said = [value for value in listed if not (value is None or self.says_nothing(name, value))]
         return [value for value in said if self.accepts(name, value)]
+
+
+def _quotes(text: str, value: Any) -> bool:
+    quote = "" if "_" in str(value) else "['\"`]"
+    return bool(re.search(rf"(?<!\w){quote}{re.escape(str(value))}{quote}(?!\w)", text))
 
 
 def value_problems(tools: Toolset, tool: str, name: str, value: Any) -> list[str]:

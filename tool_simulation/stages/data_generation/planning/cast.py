@@ -4,6 +4,9 @@ from collections.abc import Callable, Mapping
 from random import Random
 from typing import Any
 
+from tool_simulation.core.calls import render_call
+from tool_simulation.core.errors import InputError
+from tool_simulation.core.record import Call, Result
 from tool_simulation.core.task import Split
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.world import World
@@ -45,6 +48,17 @@ class Cast:
             if record and suits(record):
                 return record
         raise Unfit
+
+    def execute(self, call: Call) -> Result:
+        try:
+            return self.state.execute(call)
+        except Exception as error:
+            if not (function := self.world.spec.behaviour(call.name).python):
+                raise
+            raise InputError(
+                f"{function}: {type(error).__name__}: {error}, for {render_call(call)}. "
+                "To turn a call down, raise Refusal."
+            ) from error
 
     def current(self, kind: str, record: Record) -> Record | None:
         """The record as it stands now; None once it is deleted."""

@@ -68,15 +68,7 @@ class Goals:
     def draw(self, ability: Ability, use: int, about: Records | None = None) -> Goal:
         """A goal that points at records by their ids. `use` steps through the tool's options."""
         does, goal = ability.behaviour, Goal(ability, ability.effect, records=dict(about or {}))
-        names = self._argument_names(ability, use, about or {})
-        lap = use // max(1, len(ability.optional))
-        chosen = {
-            name: choices[(use if name in ability.required else lap) % len(choices)]
-            for name in names
-            if (choices := ability.choices.get(name)) and name not in ability.pointers
-        }
-        for name in list(chosen)[1:]:  # or two enums would only ever step together
-            chosen[name] = self._rng.choice(ability.choices[name])
+        names, chosen = self._options(ability, use, about or {})
         if (action := does.cases.get(str(chosen.get(does.switch)))) and action != "answer":
             goal.effect = action
         if goal.effect == "create" and (does.switch or does.id in ability.pointers):
@@ -150,7 +142,33 @@ class Goals:
         label = field_of(record, shape.label) if shape.label else None
         return Value(name, value, schema, ref=Ref(noun(kind), "id", str(label or ""), shape.label))
 
-    def _argument_names(self, ability: Ability, use: int, about: Records) -> list[str]:
+    def _options(
+        self, ability: Ability, use: int, about: Records
+    ) -> tuple[list[str], dict[str, Any]]:
+        """The arguments to give, and the values of those that have a list of choices."""
+        names, chosen = self._argument_names(ability, use, about), {}
+        switch, tied = ability.modes
+        if modes := ability.choices.get(switch):
+            mode = chosen[switch] = modes[use % len(modes)]
+            names.add(switch)
+            for name, values in tied.items():
+                if mode not in values:
+                    names.discard(name)
+                elif "required" in ability.schemas[name]["description"].lower():
+                    names.add(name)
+        ordered = [name for name in ability.schemas if name in names]
+        for name in ordered:
+            if (choices := ability.choices.get(name)) and name not in (switch, *ability.pointers):
+                lap, due = divmod(use, len(ability.optional) or 1)
+                if name in ability.optional[due : due + 1]:
+                    chosen[name] = choices[lap % len(choices)]
+                elif name in ability.required and not chosen:  # a second would step with the first
+                    chosen[name] = choices[use % len(choices)]
+                else:
+                    chosen[name] = self._rng.choice(choices)
+        return ordered, chosen
+
+    def _argument_names(self, ability: Ability, use: int, about: Records) -> set[str]:
         does, optional = ability.behaviour, ability.optional
         names = {
             *ability.required,
@@ -169,13 +187,14 @@ class Goals:
             needed = [name for name in ability.writers if name != does.id]
         elif not names - {""} and self._rng.random() < 0.85:
             needed = [name for name in optional if name not in does.paging.values()]
-        if names.isdisjoint(needed) and (possible := [n for n in needed if n in optional]):
+        if needed and names.isdisjoint(needed):
+            possible = [name for name in needed if name in optional] or needed
             names.add(possible[use % len(possible)])
         if does.action == "create":
             names.update(n for n in optional if does.sets.get(n) == ability.shape.label)
         if does.paging.get("order") in names:
             names.update(name for name in optional if name == does.paging.get("sort"))
-        return [name for name in ability.schemas if name in names]
+        return names
 
     def _cast_subject(self, goal: Goal, chosen: Mapping[str, Any]) -> None:
         """Picks the record that the call acts on or, for a search, one that it should find."""

@@ -85,7 +85,9 @@ def missing_record(scene: Scene, tool: Ability, use: int) -> None:
         raise Unfit
     (value,) = given
     assert value.ref
-    text = _LAST_DIGITS.sub(lambda _: str(scene.rng.randint(100, 999)), str(value.value), count=1)
+    text = _LAST_DIGITS.sub(
+        lambda old: "".join(scene.rng.choices("123456789", k=len(old[0]))), str(value.value), 1
+    )
     unknown = type(value.value)(text)
     goal.change(value.name, value=unknown, ref=replace(value.ref, label=""))
     move = scene.get_leave("request", [goal])
@@ -145,7 +147,7 @@ def _forbidden(scene: Scene, tool: Ability, name: str) -> list[Any]:
             value
             for other in scene.menu.values()
             for value in other.choices.get(name, ())
-            if name != tool.behaviour.switch and not str(value).lower().startswith(stems)
+            if type(value) is str and name != tool.modes[0] and not value.lower().startswith(stems)
         ][:1]
     most = schema.get("maximum", schema.get("exclusiveMaximum"))
     if isinstance(most, int | float) and 1 <= most < 1e6:

@@ -237,7 +237,7 @@ def _withhold(scene: Scene, goal: Goal) -> list[str]:
     names = [
         name
         for name in tool.required
-        if tool.default(name) is None and name != tool.behaviour.switch
+        if tool.default(name) is None and name != tool.modes[0]
         if (name == innermost and goal.values[name].ref) or name not in tool.pointers
         if len(tool.choices.get(name, "..")) > 1
         and type(goal.values[name].value) not in (bool, dict)
@@ -254,8 +254,9 @@ def _vary(scene: Scene, goal: Goal, add: bool = False) -> None:
     """The user gives another value for one argument, or adds an optional one."""
     tool = goal.ability
     given = [name for name, value in goal.values.items() if value.source == "earlier"]
-    names = [name for name in tool.optional if name not in goal.values] if add else given
-    names = [name for name in names if name not in tool.pointers and name != tool.behaviour.switch]
+    unused = [name for name in tool.optional if name not in (*goal.values, *tool.modes[1])]
+    names = unused if add else given
+    names = [name for name in names if name not in tool.pointers and name != tool.modes[0]]
     if not names:
         raise Unfit
     name = scene.rng.choice(names)

@@ -109,7 +109,7 @@ class Lookups:
         if not finders or any(finder.reaches_all for finder in finders):
             return None
         state, label = self._cast.state, self._cast.kinds[kind].label
-        shown = state.reply_records(state.execute(Call(finders[0].ability.name)))
+        shown = state.reply_records(self._cast.execute(Call(finders[0].ability.name)))
         found = shown and state.find(kind, **{label: self._cast.rng.choice(shown).get(label)})
         return found[0] if found else None
 
@@ -136,7 +136,7 @@ class Lookups:
         call = search.call
         if self._cast.world.tools.validate(call.name, call.arguments):
             return False
-        result = self._cast.state.execute(call)
+        result = self._cast.execute(call)
         text, label = result.text, value.ref.label.casefold()
         shown = self._cast.state.reply_records(result)
         alike = [r for r in shown if label in str(field_of(r, value.ref.label_field)).casefold()]

@@ -78,7 +78,11 @@ class Planner:
     def plan(self, index: int, rng: Random) -> Plan:
         """A task whose gold calls have run."""
         slot = self._schedule[index]
-        plan = self._draw(slot, rng, _TRIES) or self._proofs[slot.kind, slot.tool]
+        # A world of a few records may have none that suits in the test split.
+        plan = self._draw(slot, rng, _TRIES) or self._draw(
+            slot._replace(split="train"), rng, _TRIES
+        )
+        plan = plan or self._proofs[slot.kind, slot.tool]
         assert plan
         return replace(plan, id=f"task-{index + 1}")
 

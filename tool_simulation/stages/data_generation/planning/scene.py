@@ -21,6 +21,7 @@ Step = tuple[Exchange, ...]
 
 _BY_NAME = 0.15  # of records with short ids, in tasks that are not about the lookup
 _ONE_FIELD = 0.5  # of reads
+_PROJECTIONS = {"fields", "select", "$select"}  # arguments that already name the fields wanted
 _SHORT_LIST, _SHORT_TEXT = 3, 40
 
 
@@ -89,7 +90,7 @@ class Scene:
         call = goal.call
         if problems := self.cast.world.tools.validate(call.name, call.arguments):
             raise Unfit(call.name, problems[0])
-        return self.note(call, self.cast.state.execute(call))
+        return self.note(call, self.cast.execute(call))
 
     def succeed(self, goal: Goal) -> Exchange:
         """Runs the goal's call, which must work and, if it writes, change something."""
@@ -145,12 +146,18 @@ class Scene:
             labels = [record.get(shape.label) for record in shown]
             short = len(labels) <= _SHORT_LIST and all(map(_is_short, labels))
             return [label for label in labels if label not in said] if short else []
-        if len(shown) == 1 and move == "request" and self.rng.random() < _ONE_FIELD:
+        projects = not _PROJECTIONS.isdisjoint(goal.values)
+        if (
+            len(shown) == 1
+            and move == "request"
+            and not projects
+            and self.rng.random() < _ONE_FIELD
+        ):
             fields = [
                 name
                 for name, value in shown[0].items()
                 if _is_short(value) and value not in said
-                if name not in (shape.id, shape.label, *shape.links)
+                if name not in (shape.id, shape.label, *shape.links) and name[:1].isalpha()
             ]
             goal.about = self.rng.choice(fields) if len(fields) > 1 else ""
         if goal.about and not (shown and _is_short(shown[0].get(goal.about))):
