@@ -67,7 +67,7 @@ class ObjectMaker:
         makers = self.makers
         for name, value in given.items():
             if type(value) is str:
-                _learn(draw, self.meanings.get(name, ""), value)
+                learn(draw, self.meanings.get(name, ""), value)
         if naming := self._naming:
             if naming not in given and (names is None or naming in names):
                 given = {**given, naming: makers[naming](draw)}
@@ -90,7 +90,8 @@ def _meaning(name: str, fields: dict[str, Schema], about: str) -> str:
     return "street" if meaning == "address" and ("city",) in beside else meaning
 
 
-def _learn(draw: Draw, meaning: str, value: str) -> None:
+def learn(draw: Draw, meaning: str, value: str) -> None:
+    """Makes later values agree with this one."""
     if meaning == "person" and " " in value:
         draw.memo.setdefault("first", value.split(" ")[0])
         draw.memo.setdefault("last", value.rpartition(" ")[2])
@@ -132,7 +133,7 @@ def compile_maker(
     if kind == "null":
         return lambda draw: None
     if kind == "boolean":
-        chance = 0.15 if _SELDOM_TRUE.intersection(words(name)) else 0.55
+        chance = 0.25 if _SELDOM_TRUE.intersection(words(name)) else 0.55
         return lambda draw: draw.random() < chance
     meaning = meaning_of(name, schema, about) if meaning is None else meaning
     if kind not in ("integer", "number"):
@@ -158,7 +159,9 @@ def _object(name: str, schema: Schema, about: str, today: date) -> Maker:
     if shown := [each for each in schema.get("examples", ()) if isinstance(each, dict)]:
         return one_of(shown)
     if isinstance(values, dict) and (values.get("type", "string") != "string" or "enum" in values):
-        key, value = pool("tag"), compile_maker(name, values, about, today)
+        named = schema.get("propertyNames")
+        key = compile_maker("tag", named if isinstance(named, dict) else {}, about, today)
+        value = compile_maker(name, values, about, today)
         return lambda draw: {key(draw): value(draw) for _ in range(draw.between(1, 2))}
     pair = pool("pair")
     return lambda draw: dict([pair(draw).split("=")])

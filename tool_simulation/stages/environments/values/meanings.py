@@ -18,9 +18,11 @@ _FORMATS = {
 # Words that mean little until one knows what they are the name, or the text, of.
 _VAGUE = frozenset(
     "name title label subject summary type category kind query description content body text "  # noqa: SIM905
-    "status state code number key value size source target destination location address".split()
+    "status state code number key value size source target destination location address path region".split()
 )
 _NAMING = ("name", "title", "label", "subject", "summary")
+# A passing mention of a "case" or a "task" does not make a value one.
+_PROSE = ("problem", "task", "change", "article", "message", "event", "project", "slug", "service")
 _FILLERS = frozenset(["list", "array", "new", "old", "str", "string", "filter", "param", "info"])
 
 
@@ -39,13 +41,17 @@ def meaning_of(name: str, schema: Schema, about: str = "") -> str:
     if len(said) > 1 and said[-1] in ("at", "on") and said[-2].endswith(("ed", "e", "t", "d")):
         return "datetime" if said[-1] == "at" else "date"
     if numeric:
-        return _number_meaning(said, description, about)
+        counted = words(name)[-1:] == ("years",) or (said[-2:] == ("per", "year"))
+        return "years" if counted else _number_meaning(said, description, about)
     return _text_meaning(said, description, about) or _ending(said, "numbers")
 
 
 def _number_meaning(said: tuple[str, ...], description: str, about: str) -> str:
     if said[-1:] == ("timestamp",) or re.search(r"\b(unix|epoch)\b", description, re.I):
         return "datetime"
+    unit = re.search(r"\b(?:in|of) (second|minute|hour|day|night|week|month|year)s\b", description)
+    if unit and _ending(said, "numbers") in ("", "minute", "month", "second"):
+        return "years" if unit[1] == "year" else _ending((unit[1],), "numbers")
     if said[:1] in (("num",), ("number",), ("count",)) and len(said) > 1:
         return _ending(said, "numbers") or "count"
     if said[-1:] in (("number",), ("no",)) and not re.search("number of", description, re.I):
@@ -60,7 +66,9 @@ def _number_meaning(said: tuple[str, ...], description: str, about: str) -> str:
 def _text_meaning(said: tuple[str, ...], description: str, about: str) -> str:
     head = said[-1] if said else ""
     if head not in _VAGUE:
-        return _ending(said) or _first(stems(description)[:10]) or _first(said)
+        found = _ending(said) or _first(stems(description)[:10]) or _first(said)
+        handle = re.search(r"user ?name|login|handle|repo\w* owner", description, re.I)
+        return "username" if found == "person" and handle else found
     if len(said) > 1 and (found := _ending(said, at_least=2)):
         return found
     owners = [said[:-1], *_owners(head, description), *_nouns(about)]
@@ -72,9 +80,18 @@ def _text_meaning(said: tuple[str, ...], description: str, about: str) -> str:
     if head == "state" and re.search(r"\bUS\b|U\.S|province|address|located|city", description):
         return "state"
     if head in ("source", "target", "destination", "location", "value"):
-        found = _first(tuple(w for w in stems(f"{description} {about}") if w not in _VAGUE)[:12])
-        if found in ("file", "path", "folder", "language", "currency", "url", "address", "airport"):
-            return found
+        for word in (*stems(description)[:12], *stems(about)):
+            if word in (
+                "file",
+                "path",
+                "folder",
+                "language",
+                "currency",
+                "url",
+                "address",
+                "airport",
+            ):
+                return "path" if word == "file" else word
     return _ending((head,))
 
 
@@ -121,7 +138,7 @@ def _first(said: tuple[str, ...], file: str = "meanings") -> str:
         weak = word in _VAGUE or word in ("to", "from", "user", "by", "end", "start", "file")
         if found := index.get(said[start : start + 2]) if len(said) > start + 1 else None:
             return found
-        if not weak and (found := index.get((word,))):
+        if not weak and (found := index.get((word,))) and found not in _PROSE:
             return found
     return ""
 

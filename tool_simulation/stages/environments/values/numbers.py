@@ -47,7 +47,9 @@ def number_maker(meaning: str, name: str, schema: Schema) -> Maker:
         first, last = _multiples(max(floor, low - step), min(ceiling, high + step), step, schema)
     top, bottom = step.numerator, step.denominator
     as_integer = whole or (bottom == 1 and schema.get("type") != "number")
-    skewed = first > 0 and last > 40 * first  # small amounts are commoner than large ones
+    skewed = (
+        meaning != "id" and first > 0 and last > 40 * first
+    )  # small amounts are commoner than large ones
     rounded = meaning in ("money", "large_money") and bottom == 100
 
     def make(draw: Draw) -> float:

@@ -123,6 +123,12 @@ def is_scalar(schema: Schema) -> bool:
     return schema.get("type") not in ("object", "array")
 
 
+def is_shapeless(schema: Schema) -> bool:
+    """Whether a schema says nothing of a value, or only that it is an object."""
+    described = properties(schema) or isinstance(schema.get("additionalProperties"), dict)
+    return schema.get("type") in (None, "object") and not described
+
+
 def telling(schema: Schema, limit: int) -> list[str]:
     """An object's required properties and, up to `limit`, those that say most. In order."""
 
@@ -149,6 +155,8 @@ def telling(schema: Schema, limit: int) -> list[str]:
 def _is_noise(name: str, schema: Schema) -> bool:
     """What a healthy record leaves out, and objects of which nothing is known."""
     said = stems(name)
+    if name.startswith("_") and not is_id(name):
+        return True
     if said[:1] == ("error",) or said[:1] in (("deleted",), ("failure",)) and said[-1] != "deleted":  # noqa: RUF021
         return True
     inner = schema.get("items", schema)

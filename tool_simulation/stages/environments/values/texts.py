@@ -21,9 +21,11 @@ from tool_simulation.stages.environments.values.moments import moment_maker, sta
 from tool_simulation.stages.environments.values.names import stems
 from tool_simulation.stages.environments.values.numbers import number_maker, spans
 
+# Examples of these are placeholders, such as "john@email.com", and would clash with the rest.
+_PERSONAL = ("person", "first_name", "last_name", "username", "email", "phone", "password", "pet")
 _PLACES = ("city", "location", "address")
 # Pools that say little: any example in the definition knows better.
-_WEAK = (
+WEAK = (
     "",
     "name",
     "type",
@@ -51,6 +53,10 @@ def _unlimited(meaning: str, name: str, schema: Schema, about: str) -> Maker:
     shown, description = examples(schema), str(schema.get("description", ""))
     if "format" in schema and meaning in ("uuid", "email", "url", "ip", "ipv6", "domain"):
         return pool(meaning)
+    if meaning in _PERSONAL or (meaning == "name" and not any(map(str.islower, shown))):
+        return (_in_style(meaning, shown) if meaning == "phone" and shown else None) or pool(
+            meaning
+        )
     if meaning in _PLACES and (layouts := _place_layouts(description, shown)):
         return any_of([pool(layout) for layout in layouts])
     coded = [each for each in shown if re.search(r"\d", each) and " " not in each]
@@ -64,11 +70,15 @@ def _unlimited(meaning: str, name: str, schema: Schema, about: str) -> Maker:
 
     default = schema.get("default")
     if not shown and isinstance(default, str) and not is_sentinel(default) and default != "none":
-        if meaning in _WEAK:
+        if meaning in WEAK:
             return one_of([default])
         return _in_style(meaning, [default]) or one_of([default])
     if shown:
-        styled = None if meaning in _WEAK else _in_style(meaning, shown)
+        styled = None if meaning in WEAK else _in_style(meaning, shown)
+        if not styled and stems(name)[-1:] in (("name",), ("title",)) and meaning != "category":
+            styled = pool(
+                "slug" if shown[0].islower() else meaning if meaning in table("words") else "name"
+            )
         return any_of([one_of(shown), *[styled] * 9]) if styled else one_of(shown)
     wants_code = "code" in stems(name) or _CODED.search(description)
     if wants_code and f"{meaning}.code" in table("words"):

@@ -1,5 +1,6 @@
 """A stateful simulated API, derived from its definition."""
 
+from tool_simulation.stages.environments.world.improving import improve_world
 from tool_simulation.stages.environments.world.inference import infer_world
 from tool_simulation.stages.environments.world.refusals import Refusal, error_result
 from tool_simulation.stages.environments.world.spec import WorldSpec
@@ -13,6 +14,7 @@ __all__ = [
     "WorldSpec",
     "dump_world",
     "error_result",
+    "improve_world",
     "infer_world",
     "load_world",
 ]

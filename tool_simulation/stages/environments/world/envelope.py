@@ -8,8 +8,8 @@ from typing import Any
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.lexicon import Draw
-from tool_simulation.stages.environments.values.maker import ObjectMaker, compile_maker
-from tool_simulation.stages.environments.values.meanings import MOMENTS
+from tool_simulation.stages.environments.values.maker import ObjectMaker, compile_maker, learn
+from tool_simulation.stages.environments.values.meanings import MOMENTS, meaning_of
 from tool_simulation.stages.environments.values.moments import moment_writer
 from tool_simulation.stages.environments.values.names import stems, words
 from tool_simulation.stages.environments.values.schemas import (
@@ -18,6 +18,7 @@ from tool_simulation.stages.environments.values.schemas import (
     properties,
     telling,
 )
+from tool_simulation.stages.environments.world.arithmetic import calculation
 from tool_simulation.stages.environments.world.fitting import counterpart
 from tool_simulation.stages.environments.world.listing import Page
 from tool_simulation.stages.environments.world.operation import Outcome
@@ -58,6 +59,7 @@ class Envelope:
         self._does = does = spec.behaviour(tool.name)
         self._kind = spec.kinds.get(does.kind)
         self._arguments = properties(flatten(tool.parameters, depth=2))
+        self._meanings = {name: meaning_of(name, each) for name, each in self._arguments.items()}
         self._acts = does.writes or (does.action == "answer" and not only_looks(tool))
         self._echoed = [
             name
@@ -130,6 +132,9 @@ class Envelope:
             names = [f for f in order if f in values or (f in invented and f not in silent)]
             if len(names) == len(values):
                 return values
+            for argument, meaning in self._meanings.items():
+                if type(said := occasion.arguments.get(argument)) is str:
+                    learn(occasion.draw, meaning, said)
             return maker.complete(occasion.draw, values, names)
 
         # What has no true value, such as the cursor of the last page, is not made up.
@@ -153,6 +158,9 @@ class Envelope:
         argument = counterpart(name, self._arguments, does.kind)
         if argument and is_scalar(self._arguments[argument]) == is_scalar(schema):
             return lambda occasion: occasion.arguments.get(argument)
+        if does.action == "answer" and kind in ("integer", "number"):
+            if work := calculation(self._tool, name, self._arguments):
+                return lambda occasion: work(occasion.arguments)
         if listed := choices(schema):
             return self._choice(listed, bool(verdict))
         if kind == "string" and verdict and (self._acts or said == {"status"}):
@@ -195,6 +203,8 @@ class Envelope:
     def _wording(self) -> tuple[str, str]:
         name = read_name(self._tool)
         subject = noun(self._does.kind) if self._kind and self._kind.id else " ".join(name.things)
+        if name.verb in ("login", "logout"):
+            subject = "User"
         if not (subject and name.verb):
             return "Request", "completed"
         return subject.capitalize(), past_tense(name.verb)

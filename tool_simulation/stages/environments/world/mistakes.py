@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from math import inf
 
 import jsonschema_rs
 
@@ -55,11 +56,7 @@ def _kind_mistakes(spec: WorldSpec, kind: Kind) -> Mistakes:
             compile_schema(schema)
         except jsonschema_rs.ValidationError as error:
             yield ("fields", field), f"not a valid JSON Schema: {error.message}."
-        if (
-            schema.get("enum") == []
-            or schema.get("minimum", 0) > schema.get("maximum", float("inf"))
-            and "minimum" in schema
-        ):  # noqa: RUF021
+        if schema.get("enum") == [] or schema.get("minimum", -inf) > schema.get("maximum", inf):
             yield ("fields", field), "no value fits this schema."
     for key in ("id", "label"):
         if name := getattr(kind, key):

@@ -52,11 +52,12 @@ class Operation:
 
     def address(self, at: Scene, kind: str, record: Record) -> Arguments:
         found: Arguments = {}
-        itself = kind == self._kind and self._does.id and self._does.action != "create"
-        if itself:
+        seen = set()
+        if self._does.id and self._does.action != "create":
+            own = record if kind == self._kind else at.related(kind, record, self._kind) or {}
             fields = self._own | {self._key: self._does.id}
-            found = {argument: record[f] for f, argument in fields.items() if f in record}
-        seen = {kind} if itself else set()
+            found = {argument: own[f] for f, argument in fields.items() if f in own}
+            seen.add(self._kind)
         for target, group in self._groups:
             other = record if target == kind else at.related(kind, record, target)
             if other and target not in seen:

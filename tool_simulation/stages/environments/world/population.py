@@ -1,6 +1,6 @@
 """Making up records: a split's starting ones, and those that calls create."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from datetime import date, datetime
 from functools import cached_property
 from random import Random
@@ -63,7 +63,7 @@ class Factory:
                         found.append((field, link, source))
         return found
 
-    def unique(self, field: str, draw: Draw, taken: Container[Key], split: Split) -> Any:
+    def unique(self, field: str, draw: Draw, is_taken: Callable[[Any], bool], split: Split) -> Any:
         """A value that is not taken and that the other split never makes, or None."""
         make, side, memo = self.maker.makers[field], split == "test", draw.memo
         for attempt in range(2 * _TRIES):
@@ -75,8 +75,7 @@ class Factory:
                 value = value * 1000 + number if type(value) is int else f"{value}{joint}{number}"
                 if not self.accepts(field, value):
                     continue
-            key = keys(value)[:1]
-            if key and key[0] not in taken and crc32(str(key[0]).encode()) >> 7 & 1 == side:
+            if crc32(str(value).casefold().encode()) >> 7 & 1 == side and not is_taken(value):
                 return value
         draw.memo = memo
         return None
@@ -121,6 +120,10 @@ class Factory:
         return ordered | values, stamped + made
 
 
+def _among(taken: set[tuple[Key, ...]]) -> Callable[[Any], bool]:
+    return lambda value: keys(value) in taken
+
+
 class Population:
     """The starting records of one split. Each kind is made when it is first needed."""
 
@@ -138,8 +141,8 @@ class Population:
         kind, factory = self._spec.kinds[name], self._factory(name)
         rng = Random(f"{self._seed}/{self._split}/{name}")
         supplied = self._supplied(name)
-        ids = {key for record in supplied for key in keys(record.get(kind.id))}
-        labels = {key for record in supplied for key in keys(record.get(kind.label))}
+        ids = {keys(record.get(kind.id)) for record in supplied}
+        labels = {keys(record.get(kind.label)) for record in supplied}
         # Following these in a circle would never end.
         forward = [
             f
@@ -155,16 +158,18 @@ class Population:
             )
             given = self._links(name, forward, parent, rng)
             if kind.label and kind.label != kind.id:
-                label = factory.unique(kind.label, draw, labels, self._split)
+                label = factory.unique(kind.label, draw, _among(labels), self._split)
+                if label is None:  # the schema allows too few for each record to have its own
+                    label = factory.unique(kind.label, draw, _among(set()), self._split)
                 given |= {} if label is None else {kind.label: label}
-                labels.update(keys(label))
+                labels.add(keys(label))
             if kind.id:
-                given[kind.id] = factory.unique(kind.id, draw, ids, self._split)
+                given[kind.id] = factory.unique(kind.id, draw, _among(ids), self._split)
                 if given[kind.id] is None:  # the schema allows no more ids
                     if made or supplied:
                         continue
                     given[kind.id] = factory.maker.makers[kind.id](draw)
-                ids.update(keys(given[kind.id]))
+                ids.add(keys(given[kind.id]))
             made.append(factory.maker.complete(draw, given, names))
             self._ages[id(made[-1])] = age
         made.sort(key=lambda record: -self._ages[id(record)])
@@ -177,13 +182,13 @@ class Population:
         """The user's records, which both splits hold. Missing fields are the same in both."""
         kind, factory, rng = self._spec.kinds[name], self._factory(name), Random(name)
         assert isinstance(kind.records, list), "load_world reads the files"
-        ids = {key for record in kind.records for key in keys(record.get(kind.id))}
+        ids = {keys(record.get(kind.id)) for record in kind.records}
         records = []
         for given in kind.records:
             draw = Draw(rng)
             if kind.id and kind.id not in given:
-                given = {kind.id: factory.unique(kind.id, draw, ids, "train"), **given}
-                ids.update(keys(given[kind.id]))
+                given = {kind.id: factory.unique(kind.id, draw, _among(ids), "train"), **given}
+                ids.add(keys(given[kind.id]))
             names = [field for field in factory.fields if field in given or field not in kind.links]
             records.append(factory.maker.complete(draw, given, names) | given)
         return records

@@ -12,7 +12,12 @@ from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values.lexicon import Draw
 from tool_simulation.stages.environments.values.maker import compile_maker
 from tool_simulation.stages.environments.values.names import plural
-from tool_simulation.stages.environments.values.schemas import flatten, is_scalar, properties
+from tool_simulation.stages.environments.values.schemas import (
+    flatten,
+    is_scalar,
+    is_shapeless,
+    properties,
+)
 from tool_simulation.stages.environments.world.envelope import Envelope, Occasion
 from tool_simulation.stages.environments.world.fitting import Mender, counterpart, reach, schema_at
 from tool_simulation.stages.environments.world.operation import Outcome
@@ -41,9 +46,7 @@ class Replier:
                 (p, counterpart(p, fields, does.kind, self._kind.id)) for p in properties(shown)
             )
             self._columns = [pair for pair in pairs if pair[1]]
-        self._shapeless = schema.get("type") in (None, "object") and not (
-            properties(schema) or isinstance(schema.get("additionalProperties"), dict)
-        )
+        self._shapeless = is_shapeless(schema)
         self._envelope = None
         if does.action == "answer" and self._shapeless:
             self._envelope = Envelope(spec, tool, likely_reply(tool), today, echo_all=True)

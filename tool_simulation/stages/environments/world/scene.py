@@ -59,10 +59,13 @@ class Scene(NamedTuple):
         return Row(name, record)
 
     def new_id(self, kind: str, draw: Draw) -> Any:
-        for _ in range(50):
-            value = self.factory(kind).unique(self.spec.kinds[kind].id, draw, (), self.split)
-            if value is not None and not self.store.has(kind, str(value)):
-                return value
+        field = self.spec.kinds[kind].id
+
+        def is_taken(value: Any) -> bool:
+            return self.store.has(kind, str(value))
+
+        if (value := self.factory(kind).unique(field, draw, is_taken, self.split)) is not None:
+            return value
         raise Refusal(f"No more {noun(kind)} ids are free.", 409, about=kind)
 
     def change(self, kind: str, row: Row, record: Record, made_up: Iterable[str] = ()) -> Row:

@@ -46,6 +46,8 @@ def likely_reply(tool: Tool) -> Schema:
             reference = "confirmation_number" if name.sense == "book" else f"{singular(thing)}_id"
             fields[reference] = {"type": "string"}
         return _object(fields)
+    if name.verb == "convert":
+        return _object({"result": {"type": "number"}})
     if name.verb in _CHECKING:
         return _object({"valid" if name.verb.startswith("v") else "result": {"type": "boolean"}})
     fields = usual_fields(name.things[-1:])

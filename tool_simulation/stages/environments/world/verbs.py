@@ -77,13 +77,17 @@ def _read(name: str, description: str) -> Name:
     verb = ranked[0] if ranked else ""
     told = [word.removesuffix("s") for word in words(description)[:1]]
     told = [word for each in told for word in (each, each.removesuffix("e")) if word in senses]
-    if told and (not verb or (verb in table("verbs")["noun"] and senses[told[0]] in _LOOKS)):
+    if (
+        told
+        and senses.get(verb) not in _LOOKS
+        and (not verb or (verb in table("verbs")["noun"] and senses[told[0]] in _LOOKS))
+    ):
         verb, place = told[0], -1
     else:
         place = said.index(verb) if verb else -1
     rest = said[place + 1 :] if said[place + 1 :] else said[: max(place, 0)]
     cut = next((at for at, word in enumerate(rest) if word in _PREPOSITIONS), len(rest))
-    things = [word for word in rest[:cut] if word not in _PADDING and word != verb]
+    things = [word for word in rest[:cut] if word not in _PADDING and word not in (verb, "update")]
     if not things:
         before = [*(words(parts[-2]) if len(parts) > 1 else ()), *said[: max(place, 0)]]
         things = [word for word in before if word not in _PADDING and not word.isdigit()]
@@ -98,8 +102,11 @@ _PLAIN = (*_LOOKS, "create", "update", "delete")
 def only_looks(tool: Tool) -> bool:
     """Whether a call is harmless, as a forecast is and sending mail is not."""
     if tool.route and tool.route.method in ("GET", "HEAD"):
-        return True
-    usual = read_name(tool).sense in (_LOOKS if tool.route else (*_LOOKS, ""))
+        return read_name(tool).verb not in ("login", "logout")
+    name = read_name(tool)
+    usual = name.sense in (_LOOKS if tool.route else (*_LOOKS, "")) or (
+        name.verb == "add" and name.things in ((), ("numbers",))
+    )
     return tool.hints.get("readOnlyHint", usual)
 
 

@@ -20,14 +20,15 @@ def infer_world(tools: Toolset) -> WorldSpec:
     by_route = any(each.action != "answer" for each in readings)
     read_names([each for each in readings if not (each.tool.route and by_route)])
     drafts = draft_kinds(readings)
-    for draft in drafts.values():
-        draft.choose_label()
     interpreter = Interpreter(readings, drafts)
     ordered = sorted(readings, key=lambda e: (_ORDER.index(e.action), e.name.sense == "state"))
-    behaviours = {each.tool.name: interpreter.behaviour(each) for each in ordered}
+    # Arguments add fields to the kinds, so a second pass sees them all.
+    for each in ordered:
+        interpreter.behaviour(each)
     for draft in drafts.values():
         furnish(draft)
         draft.choose_label()
+    behaviours = {each.tool.name: interpreter.behaviour(each) for each in ordered}
     left = [e for e in readings if e.action == "answer" and not e.refs and not e.tool.route]
     device, switches = read_device(left)
     if device.filled and device.name not in drafts:

@@ -27,6 +27,9 @@ _CONTROLS = {
     "include", "exclude", "expand", "field", "format", "detail", "view", "verbose", "filter",
     "method", "select", "minimal", "pretty", "reverse", "retrieve", "show", "dry", "sort", "page",
 }  # fmt: skip
+# A reply need not show these for a search by them to make sense.
+_FACETS = (("status",), ("state",), ("type",), ("category",), ("kind",), ("level",), ("genre",))
+_TRAITS = ("id", "city", "location", "date", "country", "category", "person", "email", "postcode")
 _WRAPPING = {"body", "data", "update", "change", "input", "payload", "field", "attribute", "patch"}
 
 
@@ -71,6 +74,8 @@ def map_writes(reading: Reading, draft: Draft, taken: set[str]) -> dict[str, str
             if reading.action == "create" and not reading.id:
                 reading.id = path
             continue
+        if field in draft.links and name != path and path in reading.arguments:
+            continue  # the path has said so already
         if field and not _same_shape(schema, draft.known[field]):
             name = f"{name}_given"
         essential = reading.action == "create" and path in reading.required
@@ -115,6 +120,8 @@ def _selector(name: str, schema: Schema, draft: Draft, required: bool) -> tuple[
         return None
     text = schema.get("type", "string") == "string" and not choices(schema)
     field = draft.find(name)
+    if len(said) == 1 and said[0] in _CONTROLS and field != name:
+        return None
     if not field and said == ("pattern",) and draft.find("path"):
         field = "path"
     if not field and said and _QUERIES.issuperset(set(said) - {"string", *stems(draft.name)}):
@@ -124,7 +131,7 @@ def _selector(name: str, schema: Schema, draft: Draft, required: bool) -> tuple[
     if not field and bound and (measured or said in (("after",), ("before",))):
         rest = "_".join(word for word in words(name) if word not in _LOWER | _UPPER)
         field = draft.find(rest) or draft.find(f"{rest}_at") if rest else ""
-        if not field and (meaning in MOMENTS or not rest):
+        if not field and set(words(rest)) <= {"date", "time"} and (meaning in MOMENTS or text):
             dated = [f for f, each in draft.known.items() if meaning_of(f, each) in MOMENTS[:2]]
             field = next(iter(dated), "")
         if not field and (draft.shown or not rest):
@@ -133,12 +140,13 @@ def _selector(name: str, schema: Schema, draft: Draft, required: bool) -> tuple[
     if not field and said and (last := draft.find(said[-1])) and said[0] in ("by", "filter"):
         field = last
     if not field and said == stems(draft.name) and text:
-        field = draft.label or draft.field("name", {"type": "string"})
+        field = draft.find("title") or draft.field("name", {"type": "string"})
     if not field and said == ("location",):
         field = draft.find("city") if "," not in str(schema.get("description")) else ""
     if not field:
         control = _CONTROLS.intersection(said) or schema.get("type") == "boolean"
-        if control or (draft.shown and not (required or choices(schema))):
+        telling = said[-1:] in _FACETS if choices(schema) else required and meaning in _TRAITS
+        if control or (draft.shown and not telling):
             return None
     field = draft.field(field or name, schema)
     prose = stems(field)[-1] in ("name", "title", "subject", "path", "description", "address")

@@ -76,7 +76,7 @@ class Interpreter:
         for name, kind in reading.describes.items():
             field = self._drafts[kind].field(name, reading.arguments[name])
             if meaning_of(field, {}) == "person":  # as part of a name, it is a handle
-                self._drafts[kind].known[field] = {"type": "string", "examples": ["jsmith"]}
+                self._drafts[kind].known[field] = {"type": "string", "description": "A username."}
             refs[name] = f"{kind}.{field}"
         named = reading.refs | ({reading.id: reading.kind} if with_id and reading.id else {})
         for name, kind in named.items():
@@ -154,6 +154,8 @@ class Interpreter:
         values = settable(reading, draft, taken) if reading.action == "update" else {}
         whole = next(iter(values)) if len(values) == 1 and not properties(schema) else ""
         schema = schema or (values[whole] if whole else {"type": "object"})
+        if is_scalar(draft.known.get(draft.find(name), schema)) != is_scalar(schema):
+            name += "_details"  # a site's `ssl` is a flag, and its /ssl a certificate
         field = draft.field(name, schema, filled=bool(reader))
         if reading.action == "read":
             return {"part": field, "at": at, "receipt": False}

@@ -12,6 +12,7 @@ from tool_simulation.stages.environments.world.spec import Behaviour
 from tool_simulation.stages.environments.world.verbs import only_looks, past_tense
 
 KIND = "system"
+_MEASURES = {"temperature", "volume", "brightness"}
 _GENERAL = {"status", "state", "current", "message", "success", "result", "mode", "level", "set"}
 
 
@@ -84,11 +85,14 @@ def _writer(writer: Reading, draft: Draft) -> Behaviour | None:
             f for f in draft.known if f not in sets.values() and _takes(draft.known[f], schema)
         ]
         named = [f for f in fitting if said <= set(stems(f)) and (f in near or len(said) > 1)]
+        named = named or [f for f in fitting if said & _MEASURES & set(stems(f))]
         alone = [
             f for f in fitting if f in near and (choices(schema) or _field_for(writer, name) == f)
         ]
         if found := named or alone:
             sets[name] = draft.field(found[0], {})
+            if listed := choices(draft.known[found[0]]):
+                draft.known[found[0]] = draft.known[found[0]] | {"enum": listed}
     assigns = {}
     done = past_tense(writer.name.verb)
     for field in (field for field in near if field not in sets.values()):

@@ -4,9 +4,9 @@ from typing import Any
 
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.conventions import choices, examples, stated_range
-from tool_simulation.stages.environments.values.meanings import MOMENTS, meaning_of
+from tool_simulation.stages.environments.values.meanings import MOMENTS, is_person, meaning_of
 from tool_simulation.stages.environments.values.moments import stated_layout
-from tool_simulation.stages.environments.values.names import spelling, stems
+from tool_simulation.stages.environments.values.names import is_id, spelling, stems
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties, telling
 from tool_simulation.stages.environments.world.fitting import counterpart
 from tool_simulation.stages.environments.world.spec import Kind
@@ -18,8 +18,8 @@ _KEPT = (
     "uniqueItems", "required", "minProperties", "maxProperties",
 )  # fmt: skip
 _LABELS = (
-    "name", "title", "subject", "fullname", "displayname", "username", "summary", "label", "slug",
-    "key", "hostname", "path", "filename", "login", "email",
+    "name", "title", "subject", "fullname", "displayname", "summary", "label", "slug", "key",
+    "hostname", "filename",
 )  # fmt: skip
 
 
@@ -30,6 +30,7 @@ class Draft:
         self.filled: dict[str, None] = {}  # those that made-up records have
         self.written: dict[str, None] = {}
         self.shown: set[str] = set()  # those that a reply's schema declares
+        self.open: set[str] = set()  # those whose choices are only known from arguments
         self.id = self.label = self.parent = ""
         self.links: dict[str, str] = {}
 
@@ -41,7 +42,8 @@ class Draft:
             if spelling(name) in ("id", "uid") and not self.find(name):
                 field = self.find(f"{self.name}_{name}") or name
             self.known[field] = schema | self.known.get(field, {})
-            self.shown.add(field)
+            if not field.startswith("_") or is_id(field):
+                self.shown.add(field)
         self.filled |= dict.fromkeys(self.find(name) or name for name in telling(record, room))
 
     def find(self, name: str) -> str:
@@ -53,7 +55,10 @@ class Draft:
         held = self.known.get(field, {})
         if not held or held.get("type") == schema.get("type"):
             merged = {k: v for k, v in schema.items() if k != "default"} | held
-            if "enum" in schema and not (field in self.shown and choices(held)):
+            if "enum" in schema and not (
+                field in self.shown and field not in self.open and choices(held)
+            ):
+                self.open.add(field)
                 both = {spelling(str(v)): v for v in (*schema["enum"], *held.get("enum", ()))}
                 merged["enum"] = [value for key, value in both.items() if key != "all"] or ["all"]
             elif "enum" not in held:
@@ -71,9 +76,12 @@ class Draft:
             if schema.get("type", "string") == "string" and not choices(schema)
             if meaning_of(field, schema, self.name) not in MOMENTS and field not in self.links
         ]
-        found = (counterpart(label, texts, self.name) for label in _LABELS)
-        spelled = (field for label in _LABELS for field in texts if spelling(field) == label)
-        self.label = next(filter(None, found), "") or next(spelled, "")
+        labels = (*_LABELS, "username", "login", "email") if is_person(self.name) else _LABELS
+        self.label = next(
+            filter(None, (counterpart(each, texts, self.name) for each in labels)), ""
+        )
+        if not self.label and is_person(self.name):
+            self.label = next((field for field in texts if stems(field)[-1:] == ("name",)), "")
         if self.id in texts and stems(self.id)[-1] in ("name", "username", "key", "path", "slug"):
             self.label = self.id
         if self.label:

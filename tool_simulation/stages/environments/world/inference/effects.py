@@ -38,7 +38,10 @@ def state_change(reading: Reading, draft: Draft) -> dict[str, Any]:
         undone = verb.removeprefix("un") if verb.startswith("un") else ""
         field = draft.find("status") or draft.find("state")
         flag = undone or verb in table("states")["flags"]
-        if (
+        if field in draft.open and not flag:
+            value = targets[0]
+            draft.field(field, {"type": "string", "enum": [value]})
+        elif (
             field
             and not flag
             and draft.known[field].get("type") == "string"
@@ -51,8 +54,10 @@ def state_change(reading: Reading, draft: Draft) -> dict[str, Any]:
             field, value = draft.field(name, {"type": "boolean"}), verb != "disable" and not undone
         else:
             field, value = draft.field("status", {"type": "string"}), targets[0]
-        if isinstance(value, str):
-            start = table("states").get(f"before {verb}", ["active"])[0]
+        if isinstance(value, str) and "enum" not in draft.known[field]:
+            start = table("states").get(
+                f"before {verb}", ["active" if value != "active" else "inactive"]
+            )[0]
             shown = draft.known[field].get("examples") or [start]
             shown = list(dict.fromkeys([*shown, value]))
             draft.known[field] = {"default": shown[0]} | draft.known[field] | {"examples": shown}

@@ -23,10 +23,19 @@ def draft_kinds(readings: list[Reading]) -> dict[str, Draft]:
                 drafts[each.kind].learn(each.locate()[1])
     for draft in drafts.values():
         _choose_id(draft, readings)
+    identified = [each for each in readings if each.kind and drafts[each.kind].id]
+    # The surest links go first, since a link that would close a circle is left out.
+    for each in identified:
+        _link_refs(each, drafts)
     for each in readings:
         _find_more_refs(each, drafts)
+    for each in identified:
+        _link_refs(each, drafts)
     for draft in drafts.values():
-        _link(draft, drafts, [each for each in readings if each.kind == draft.name])
+        if draft.id:
+            _link_fields(draft, drafts)
+    for draft in drafts.values():
+        _choose_parent(draft, drafts, [each for each in identified if each.kind == draft.name])
     return drafts
 
 
@@ -47,27 +56,23 @@ def shows_record(reading: Reading, draft: Draft) -> bool:
 
 def key_field(argument: str, schema: Schema, draft: Draft) -> str:
     """The field that an argument picks a record by."""
-    said, scalars = stems(argument), [f for f, each in draft.known.items() if is_scalar(each)]
-    if found := counterpart(argument, scalars, draft.name):
-        return found
-    if key_owner(argument) is None or not is_id(argument):
-        for word in (said[-1], said[0]):
-            if found := counterpart(word, scalars, draft.name):
-                return found
-    if key_owner(argument) is None and (
-        not said[-1].endswith(("name", "path", "slug", "email", "sha"))
-    ):
-        if said[-1] == "source" and draft.id:
-            return draft.id
-        by_name = schema.get("type") == "string" and not (draft.shown and _own_id(draft))
-        return (
-            "name"
-            if by_name or said[-1] in stems(draft.name) and not draft.shown
-            else _own_id(draft) or "id"
-        )
-    if key_owner(argument) is None:
+    said, scalars = stems(argument) or ("id",), [f for f, s in draft.known.items() if is_scalar(s)]
+    # `uidOrKey` is the uid, and `addonName` the name.
+    ends = () if is_id(argument) else sorted((said[-1], said[0]), key=lambda word: not is_id(word))
+    for name in (argument, *ends):
+        if found := counterpart(name, scalars, draft.name):
+            return found
+    if key_owner(argument) is not None:
+        return draft.id or _own_id(draft) or ("number" if said[-1] == "number" else "id")
+    if said[-1].endswith(("name", "path", "slug", "email", "sha")):
         return said[-1]
-    return draft.id or _own_id(draft) or ("number" if said[-1] == "number" else "id")
+    if said[-1] == "source" and draft.id:
+        return draft.id
+    # What is left is named for the kind, as `repo` is, or is a code of its own, as `sku` is.
+    for_kind = stems(draft.name)[-1].startswith(said[-1]) or draft.shown
+    return _own_id(draft) or (
+        argument if not for_kind else "name" if schema.get("type") == "string" else "id"
+    )
 
 
 def _own_id(draft: Draft) -> str:
@@ -131,6 +136,12 @@ def _find_more_refs(reading: Reading, drafts: dict[str, Draft]) -> None:
             kind = kind_of(name, kinds, stems(reading.kind)) if is_id(name) else ""
             itself = kind == reading.kind and len(stems(name)) <= len(stems(kind)) + 1
             wanted = schema.get("items", schema).get("type")
+            if (
+                kind
+                and reading.kind in drafts[kind].links.values()
+                and name not in reading.required
+            ):
+                continue  # a site's `session_id` is hardly that of a session within the site
             if kind and not itself and name != reading.id and _fits(drafts[kind], wanted):
                 reading.refs.setdefault(name, kind)
 
@@ -155,41 +166,54 @@ def link_field(draft: Draft, argument: str, target: Draft) -> str:
     )
 
 
-def _link(draft: Draft, drafts: dict[str, Draft], own: list[Reading]) -> None:
-    if not draft.id:
-        return
-    owners: Counter[str] = Counter()
-    for each in own:
-        held = [name for name in each.refs if is_scalar(each.arguments[name])]
-        for name in held:
-            target = drafts[each.refs[name]]
-            places = each.tool.route.places if each.tool.route else {}
-            in_path = name in places and places[name].location == "path"
-            if in_path or each.action in ("create", "list"):
-                _add_link(draft, link_field(draft, name, target), target, drafts)
-        needed = [name for name in held if name in each.required]
-        if not each.tool.route:  # the innermost is the one that few tools name
-            needed.sort(key=lambda name: key_owner(name) is not None)
-        if needed and each.action in ("create", "list"):
-            owners[link_field(draft, needed[-1], drafts[each.refs[needed[-1]]])] += 1
+def _owning(reading: Reading) -> list[str]:
+    """The arguments that say where a record is: in the path, or needed to find or make it."""
+    places = reading.tool.route.places if reading.tool.route else {}
+    needed = reading.action == "list" or (not places and reading.action != "update")
+    return [
+        name
+        for name in reading.refs
+        if name in reading.required and is_scalar(reading.arguments[name])
+        if needed or (name in places and places[name].location == "path")
+    ]
+
+
+def _link_refs(reading: Reading, drafts: dict[str, Draft]) -> None:
+    draft, owning = drafts[reading.kind], _owning(reading)
+    for name, kind in reading.refs.items():
+        files = reading.action in ("create", "list") and is_scalar(reading.arguments[name])
+        if files or name in owning:
+            _add_link(draft, link_field(draft, name, drafts[kind]), drafts[kind], drafts)
+
+
+def _link_fields(draft: Draft, drafts: dict[str, Draft]) -> None:
     kinds = [name for name, other in drafts.items() if other.id]
     for field in list(draft.filled):
         kind = kind_of(field, kinds) if is_id(field) and is_scalar(draft.known[field]) else ""
-        if kind and _fits(drafts[kind], draft.known[field].get("type")):
+        if (
+            kind
+            and field not in draft.links
+            and _fits(drafts[kind], draft.known[field].get("type"))
+        ):
             _add_link(draft, field, drafts[kind], drafts)
-    free = any(each.action == "create" and not set(each.refs) & set(each.required) for each in own)
-    parents = [field for field, _ in owners.most_common() if field in draft.links]
-    parents += [
-        f
-        for f in draft.links
-        if any(
-            link_field(draft, a, drafts[k]) == f
-            for e in own
-            for a, k in e.refs.items()
-            if a in e.required and e.tool.route
-        )
+
+
+def _choose_parent(draft: Draft, drafts: dict[str, Draft], own: list[Reading]) -> None:
+    """The innermost of the records that a kind is found under, unless it can be made without."""
+    if any(each.action == "create" and not set(each.refs) & set(each.required) for each in own):
+        return
+    fields = Counter(link_field(draft, n, drafts[e.refs[n]]) for e in own for n in _owning(e))
+    made = {n for each in own if each.action == "create" for n in each.refs if n in each.required}
+    listed = [
+        (n, kind) for e in own if e.action == "list" for n, kind in e.refs.items() if n in made
     ]
-    draft.parent = "" if free else next(iter(parents), "")
+    fields.update(link_field(draft, name, drafts[kind]) for name, kind in listed)
+    owners = [field for field, _ in fields.most_common() if field in draft.links]
+
+    def depth(field: str) -> int:
+        return sum(_leads_to(drafts[draft.links[field]], draft.links[f], drafts) for f in owners)
+
+    draft.parent = max(owners, key=depth, default="")
 
 
 def _add_link(draft: Draft, field: str, target: Draft, drafts: dict[str, Draft]) -> None:
@@ -217,6 +241,7 @@ def furnish(draft: Draft) -> None:
         said = {word for field in draft.known for word in stems(field)}
         said |= {"status"} if "state" in said else set()
         said |= {"name", "title"} if said & {"name", "title", "subject"} else set()
+        said |= {"date"} if said & {"time", "in", "start"} else set()
         said |= {"city"} if "location" in said else set()
         said |= (
             {"text", "body", "content"} if said & {"text", "body", "message", "content"} else set()

@@ -17,7 +17,7 @@ _MAKING = ("create", "add", "new", "open", "place", "register", "insert", "sched
 _NAMING = ("name", "title", "path", "slug", "username", "email", "sha", "key", "filename")
 _BOOKINGS = ("booking", "reservation", "appointment", "order")
 _ROLES = {"receiver", "recipient", "sender", "assignee", "owner", "author", "member", "contact"}
-_DIRECTIONS = {"from", "to", "source", "destination", "target", "parent", "new", "old", "sub"}
+_DIRECTIONS = {"from", "to", "source", "destination", "target", "parent", "new", "old"}
 
 
 def read_names(readings: list[Reading]) -> None:
@@ -32,12 +32,15 @@ def kind_of(argument: str, kinds: list[str], context: tuple[str, ...] = ()) -> s
     said = tuple(word for word in owner or () if word not in _DIRECTIONS)
     if not said:
         return ""
-    if "_".join(said) in kinds and said[-1] not in context[1:]:
+    if "_".join(said) in kinds:
         return "_".join(said)
-    close = [kind for kind in kinds if _abbreviates(said, stems(kind))]
-    close.sort(key=lambda kind: -sum(1 if word in context else -1 for word in stems(kind)))
-    if close and (len(close) == 1 or set(stems(close[0])) <= {*context, *said}):
-        return close[0]
+    close = sorted((kind for kind in kinds if _abbreviates(said, stems(kind))), key=len)
+    # `alertNumber` is a dependabot alert's in get_dependabot_alert; `pullNumber` a pull request's.
+    ending = [kind for kind in close if stems(kind)[-1] == said[-1]]
+    here = [kind for kind in ending if set(stems(kind)) <= {*context, *said}]
+    starting = [kind for kind in close if kind not in ending]
+    if found := here[-1:] or (ending if len(ending) == 1 else starting[:1]):
+        return found[0]
     return "user" if said[-1] in _ROLES and "user" in kinds else ""
 
 
@@ -62,6 +65,7 @@ class _Api:
                 named = owner and is_id(argument) and set(owner) <= set(said)
                 if owner and named and not kind_of(argument, kinds, said):
                     kinds.append("_".join(owner))
+        self._natural = {key: kind for kind in kinds if (key := _natural_key(about[kind]))}
         self._kinds = [k for k in kinds if not self._is_aspect(k, about[k], kinds)]
         # Where anything may be asked about, as films may, a name does not pick a stored record.
         self._closed = {
@@ -69,6 +73,13 @@ class _Api:
             for kind in self._kinds
             for each in about[kind]
             if each.name.sense in ("create", "delete", "list") or each.name.verb == "write"
+        }
+        self._required = {name for each in readings for name in each.required}
+        named = {
+            self._ref(name, each)
+            for each in readings
+            for name in each.arguments
+            if each.name.sense != "create"
         }
         by_id = {kind_of(name, self._kinds) for each in readings for name in each.arguments}
         keys = {
@@ -78,7 +89,9 @@ class _Api:
         self._by_name = {
             kind
             for kind, used in keys.items()
-            if kind not in by_id and any(used) and all(key_owner(key) is None for key in used)
+            if kind not in by_id
+            and (any(used) or kind in named)
+            and all(key_owner(key) is None for key in used)
         }
         self._companions: dict[str, str] = {}
         for kind in self._closed:
@@ -109,20 +122,22 @@ class _Api:
                 known = usual_fields(name.things[-2:]).keys() & {"name", "title", "price", "author"}
                 if each.shapeless and (known or name.sense == "list"):
                     return True
-            if name.verb in _MAKING or (keyed and name.sense != "compute"):
+            if name.verb in _MAKING or (keyed and name.sense not in ("compute", "act", "")):
                 return True
         changes = senses & {"create", "send", "book", "delete"} or any(
             each.name.verb == "write" for each in tools
         )
         return bool(changes) and bool(senses & {"read", "list", "search"} or len(senses) > 1)
 
-    @staticmethod
-    def _is_aspect(kind: str, tools: list[Reading], kinds: list[str]) -> bool:
+    def _is_aspect(self, kind: str, tools: list[Reading], kinds: list[str]) -> bool:
         """Whether "order status" or "credit" is only a field of another kind."""
         others = [each for each in kinds if each != kind]
 
         def treats_as_field(each: Reading) -> bool:
-            holders = [kind_of(name, others, stems(kind)) for name in each.required]
+            holders = [
+                self._natural.get(n) or kind_of(n, others, stems(kind)) for n in each.required
+            ]
+            holders = [holder if holder != kind else "" for holder in holders]
             rest = [name for name, holder in zip(each.required, holders, strict=True) if not holder]
             if each.name.verb in ("add", "remove") and any(holders):
                 return any(_is_amount_of(kind, name, each) for name in rest) and len(rest) == 1
@@ -147,7 +162,10 @@ class _Api:
         )
         context = stems(kind)
         for name in single:
-            if key_owner(name) == () or kind_of(name, self._kinds, context) == kind:
+            if key_owner(name) == () or kind in (
+                kind_of(name, self._kinds, context),
+                self._natural.get(name),
+            ):
                 return name
         for name in single if kind in self._closed else ():
             said = tuple(word for word in stems(name) if word not in ("old", *context))
@@ -159,30 +177,30 @@ class _Api:
 
     def _ref(self, argument: str, reading: Reading) -> str:
         context = stems("_".join((*reading.name.things, *reading.name.after)))
-        if found := kind_of(argument, self._kinds, context):
+        if found := self._natural.get(argument) or kind_of(argument, self._kinds, context):
             return found
         said = tuple(word for word in stems(argument) if word not in ("name", "slug"))
-        adding = (
-            reading.name.verb == "add" and not reading.name.after and len(reading.required) == 1
-        )
+        name, schema = reading.name, reading.arguments[argument]
+        adding = name.verb == "add" and not name.after and len(reading.required) == 1
         if (
-            not adding
-            and argument in reading.required
-            and reading.arguments[argument].get("type") == "string"
+            adding
+            or argument not in self._required
+            or "enum" in schema
+            or schema.get("type") != "string"
         ):
-            same = (k for k in self._kinds if k in self._closed and len(stems(k)) == len(said))
-            plain = "enum" not in reading.arguments[argument]
-            return next((kind for kind in same if plain and _abbreviates(said, stems(kind))), "")
-        return ""
+            return ""
+        same = (k for k in self._kinds if k in self._closed and len(stems(k)) == len(said))
+        return next((kind for kind in same if _abbreviates(said, stems(kind))), "")
 
     def _subject(self, reading: Reading) -> tuple[str, tuple[str, ...]]:
         """The kind that a tool's name is about, and any words that follow it."""
         things = reading.name.things
         spans = [(start, end) for end in range(len(things), 0, -1) for start in range(end)]
-        for start, end in spans:
-            if (kind := kind_name(things[start:end])) in self._kinds:
-                return kind, things[end:]
-        return "", things
+        named = [(kind_name(things[start:end]), things[end:]) for start, end in spans]
+        found = [(kind, rest) for kind, rest in named if kind in self._kinds]
+        if reading.name.sense == "update":  # update_issue_type(issue_number) is about the issue
+            found.sort(key=lambda each: key_owner(self._key(reading, each[0])) is None)
+        return found[0] if found else ("", things)
 
     def read(self, reading: Reading) -> None:
         name = reading.name
@@ -248,7 +266,11 @@ class _Api:
             reading.refs.clear()
             reading.means("read", kind)
             reading.part = rest
-        elif kind and key in reading.required and (rest or not several or name.after):
+        elif (
+            kind
+            and key in reading.required
+            and (rest or name.after or name.sense == "read" or not several)
+        ):
             reading.means("read", kind, key)
             reading.part = ("_".join(rest),) if rest else ()
         elif kind and not rest and several:
@@ -276,6 +298,14 @@ class _Api:
 
 
 _QUALIFIERS = ("latest", "recent", "current", "active", "open", "upcoming", "top", "nearby", "all")
+
+
+def _natural_key(tools: list[Reading]) -> str:
+    """An argument such as `sku`, which a record is created with and later fetched by."""
+    given = {name for each in tools if each.name.sense == "create" for name in each.required}
+    used = [each.required for each in tools if each.name.sense in ("read", "delete")]
+    alone = [names[0] for names in used if len(names) == 1 and names[0] in given]
+    return next((name for name in alone if key_owner(name) is None and name not in _NAMING), "")
 
 
 def _is_amount_of(kind: str, argument: str, reading: Reading) -> bool:

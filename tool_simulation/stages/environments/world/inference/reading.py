@@ -4,7 +4,12 @@ from dataclasses import dataclass, field
 
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.stages.environments.values.names import is_id, stems, words
-from tool_simulation.stages.environments.values.schemas import flatten, is_scalar, properties
+from tool_simulation.stages.environments.values.schemas import (
+    flatten,
+    is_scalar,
+    is_shapeless,
+    properties,
+)
 from tool_simulation.stages.environments.world.spec import Action
 from tool_simulation.stages.environments.world.verbs import Name, read_name
 
@@ -49,7 +54,7 @@ class Reading:
 
     @property
     def shapeless(self) -> bool:
-        return self.reply.get("type") in (None, "object") and not properties(self.reply)
+        return is_shapeless(self.reply)
 
     def locate(self) -> tuple[str, Schema]:
         """The path to the record or the list in the reply, and the schema of one record."""

@@ -86,11 +86,13 @@ class _Api:
         if operation.path[-1] == _ANY or not last or ("PUT" in methods and "POST" not in methods):
             return False
         plural = singular(last[-1]) != last[-1] and last[-1] not in ("settings", "stats", "details")
+        listed = find_list(reading.reply, operation.path[-1])
+        if not plural and methods.keys() == {"GET"} and reading.reply.get("type") == "array":
+            plural = bool(listed and "title" in listed[1] and "id" in properties(listed[1]))
         if not plural or (len(last) > 1 and sense_of(last[0], verbs_only=True)):
             return False
         if operation.method == "POST":
             return not operation.finds and any(properties(reading.reply))
-        listed = find_list(reading.reply, operation.path[-1])
         return operation.method == "GET" and (
             bool(properties(listed[1])) if listed else reading.shapeless
         )
@@ -108,6 +110,8 @@ class _Api:
         title, fields = str(record.get("title", "")), set(properties(record))
         if title in self._titles and fields:
             return self._titles[title]
+        if shown and shown.path == path and words(shown.steps[-1])[-1] == stems(noun)[-1] and title:
+            noun = kind_name(words(title))  # the path, such as /audit, names no thing
         earlier = self._shapes.get(noun)
         differs = (
             earlier and fields and len(earlier & fields) < 0.4 * min(len(earlier), len(fields))
@@ -194,7 +198,7 @@ class _Api:
         elif method in ("PUT", "PATCH") or sense in ("update", "state"):
             if key and reading.arguments[key].get("type") != "array":
                 reading.means("update", kind, key)
-            elif operation.list_body and not rest:
+            elif (operation.list_body or "body" in reading.arguments) and not rest:
                 reading.means("create", kind)
                 reading.each, reading.overwrites = operation.list_body, True
         elif not rest or sense == "create" or stems(rest[-1]) in (("batch",), ("bulk",)):
@@ -230,14 +234,17 @@ class _Api:
             if set(reading.required) <= {*reading.refs, *reading.describes}:
                 reading.means("read", kind, key)
                 reading.part = part
-        elif sense_of(rest[-1], verbs_only="GET" in methods) in ("state", "increase", "decrease"):
+        elif sense == "delete" and operation.list_body and len(inner) == 1:
+            reading.means("delete", *inner)
+            reading.each = operation.list_body
+        elif sense in ("state", "increase", "decrease") and "GET" not in methods:
             verb = words(rest[-1])[0]
             undoes = method == "DELETE"
             reading.means("update", kind, key)
             reading.name = reading.name._replace(
                 verb=f"un{verb}" if undoes else verb, sense=sense, things=()
             )
-        elif not operation.finds:
+        elif not operation.finds and sense not in ("delete", "compute"):
             reading.means("update", kind, key)
             if "GET" in methods or (method != "POST" and not sense):
                 reading.part, reading.clears = part, method == "DELETE"
