@@ -19,6 +19,8 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
 
 _NAMESPACE = re.compile(r"^(?:[A-Za-z]+_\d+_|.*[.:/]|.*__)(?=[A-Za-z]{3})")
 _PREAMBLE = re.compile(r"(?s).*[Dd]escription: |\[\w+\] |(?:This \w+|Use this \w+ to) (?:will )?")
+_VERSION = re.compile(r"(?:[_-]v?|V)\d+(?=$|[_A-Z-])|(?<=[a-z]{3})\d+$")
+_GLUED_VERB = re.compile(r"(?:get|put|patch|delete|list|create|update)([a-z]{3,})")
 _BRAND = re.compile(r"\b[A-Z][a-z]+[A-Z]\w+ ")
 _MARKUP = re.compile(r"\]\([^)]*\)|\([^)]*\)|[\[`*]")
 _SENSES_BY_METHOD = {"GET": "get", "DELETE": "delete", "PUT": "update", "PATCH": "update"}
@@ -127,8 +129,12 @@ def _sense(action: Action) -> str:
 def _readings(tool: Tool) -> list[Action]:
     """The action by the tool's name and then, if it gives one, by its description."""
     arguments = [prose(name) for name in tool.parameters.get("properties", ())]
-    words = prose(_NAMESPACE.sub("", tool.name)).split()
+    name = _VERSION.sub("", _NAMESPACE.sub("", tool.name))
     described = _describe(first_sentence(tool.description), arguments)
+    glued = _GLUED_VERB.match(name)
+    if described and glued and glued[1] in described.thing.split():
+        return [described]  # a name such as deletefacetSearch would be misread
+    words = prose(name).split()
     named = _parse(words, arguments)
     if len(words) == 3 and words[1] == "to" and not named:
         named = Action("convert", plural(words[0]), f" to {plural(words[2])}")
@@ -177,7 +183,7 @@ def _parse(words: Sequence[str], arguments: Sequence[str]) -> Action | None:
         rest = []
     if len(thing) > 1 and thing[-1] in lexicon["states"]:
         rest = ["as", thing.pop()]
-    return Action(verb, " ".join(thing), "".join(f" {word}" for word in rest))
+    return Action(verb, " ".join(thing), re.sub(r" com$", ".com", " ".join(["", *rest])))
 
 
 def _describe(sentence: str, arguments: Sequence[str]) -> Action | None:

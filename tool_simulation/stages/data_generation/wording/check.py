@@ -5,7 +5,7 @@ from typing import Any
 
 from tool_simulation.core.record import to_json
 from tool_simulation.stages.data_generation.plan import Beat, Lines, Plan, Value
-from tool_simulation.stages.data_generation.wording.lexicon import split_words, table
+from tool_simulation.stages.data_generation.wording.lexicon import prose, split_words, table
 from tool_simulation.stages.data_generation.wording.slots import (
     is_wildcard,
     picks_verb,
@@ -26,7 +26,7 @@ def check_wording(plan: Plan, lines: Sequence[Lines], language: str | None = Non
     for number, (beat, words) in enumerate(zip(plan.beats, lines, strict=True), 1):
         values = [value for wish in beat.wishes for value in _with_owners(wish.values)]
         known += [_told(value) for value in values if value.source != "withheld"]
-        known += [wish.tool.name for wish in beat.wishes]
+        known += [prose(wish.tool.name) for wish in beat.wishes]
         found = list(_user_problems(beat, values, words.say, known, plan.today, english))
         known += [
             words.say,

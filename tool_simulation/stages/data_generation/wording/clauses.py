@@ -27,7 +27,8 @@ class Clause:
     def __init__(self, wish: Wish, reader: Reader, voice: Voice) -> None:
         self.wish, self.reader, self.voice, self.action = wish, reader, voice, reader.action(wish)
         given = details_of(wish.values, reader.slots(wish.tool), fresh=voice.exact)
-        self.details = [detail for detail in given if detail.slot.role != "command"]
+        unsaid = ("command", "secret") if voice.exact else ("command",)
+        self.details = [detail for detail in given if detail.slot.role not in unsaid]
         self.aside: list[Detail] = []  # those that need a sentence of their own
         self.noun = self._own_noun(voice.word_from(self.action.things))
         self._heads = _heads(self.action.things) | {head(self.noun)}
@@ -115,8 +116,9 @@ class Clause:
         """The object without what the values say anyway: the "site form" of site 3 is a "form"."""
         whole, _, aspect = thing.rpartition(" ")
         for detail in self.details if whole else ():
-            if self.action.sense == "update" and thing.endswith(f" {detail.slot.label}"):
-                return thing.removesuffix(f" {detail.slot.label}")
+            owner, named, after = thing.partition(f" {detail.slot.label}")
+            if self.action.sense == "update" and named and after in ("", " state", " status"):
+                return owner
             if self.action.seeks and singular(aspect) in table("nouns")["aspects"]:
                 detail.names = whole if _is_key(detail.slot) else ""
         for detail in self.details * 2:

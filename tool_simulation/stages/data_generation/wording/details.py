@@ -74,8 +74,11 @@ class Detail:
         role, yes = self.slot.role, str(self.value).lower() != "false"
         if self.noun:
             role = "parent" if self.is_parent else role
-        elif self.earlier or is_wildcard(self.value):
-            role = "earlier" if self.earlier else "wildcard"
+        elif self.earlier:
+            own = f"same_{form}" in self.slot.traits
+            role, form = (role, f"same_{form}") if own else ("earlier", form)
+        elif is_wildcard(self.value):
+            role = "wildcard"
         elif self.is_flag:
             if form == "sentence" and yes in self.slot.own and voice.chance(0.35):
                 return self.slot.own[yes]
@@ -93,6 +96,9 @@ class Detail:
         """Points at a record: "it", "order 17", "Maria Lopez's account"."""
         how = self.ref.how if self.ref else "id"
         if (how in ("back", "new") or self.earlier) and not voice.exact:
+            plain = how == "new" or head(noun) == voice.last_subject
+            if plain and voice.chance(0.45):
+                return "it"
             return voice.say(f"user.record_by.{'new' if how == 'new' else 'back'}", noun=noun)
         if self.ref and how == "name":
             return _by_name(self.ref, noun, voice)
@@ -109,7 +115,13 @@ class Detail:
         elif prefix or (self.slot.role == "id" and not said.replace("-", "").isalpha()):
             form = "id"
         else:
-            form = "path" if "/" in said else "name"
+            form = (
+                "name"
+                if "/" not in said
+                else "self_evident"
+                if noun == "file" and voice.chance(0.5)
+                else "path"
+            )
         return voice.plainly(f"user.record_by.{form}").format(noun=noun, v=said)
 
 
@@ -128,9 +140,13 @@ class _Blanks(dict[str, str]):
             case "vs":
                 said = detail.words(voice)
                 return plural(said) if head(said) in table("nouns")["kinds"] else said
+            case "modifier":
+                return re.sub(" (dollars|bucks)$", " dollar", detail.words(voice))
+            case "unit":
+                return detail.slot.unit or noun
             case "parent":
                 said = detail.words(voice)
-                return f"that {detail.noun}" if said == "it" and voice.chance(0.7) else said
+                return f"that {detail.noun}" if said == "it" and voice.chance(0.8) else said
             case "that_is":
                 return "that are" if self._many else "that is"
             case "a_label":
@@ -192,6 +208,13 @@ def joined(tails: Iterable[str]) -> str:
 def _flatten(detail: Detail) -> Iterator[Detail]:
     """An object's fields are said one by one, as if they were arguments."""
     slot, value = detail.slot, detail.value
+    if (
+        slot.role == "entries"
+        and slot.name == "body"
+        and isinstance(value, list)
+        and len(value) == 1
+    ):
+        value = value[0]
     if detail.earlier or not (
         isinstance(value, dict) and value and value.keys() <= slot.fields.keys()
     ):
@@ -223,7 +246,11 @@ def _by_name(ref: Ref, noun: str, voice: Voice) -> str:
         form = "person"
     else:
         form = "held" if person and head(noun) in nouns["held"] else "name"
-    label = ref.label if form != "name" else say_value(ref.label, field_slot("name"), voice)
+    label = (
+        ref.label
+        if form != "name"
+        else say_value(ref.label, field_slot("title" if " " in ref.label else "name"), voice)
+    )
     text = voice.plainly(f"user.record_by.{form}").format(noun=noun, v=label)
     if ref.owner is None:
         return text

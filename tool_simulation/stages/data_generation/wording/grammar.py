@@ -30,7 +30,9 @@ class Grammar:
     def word(self, plan: Plan, rng: Random, persona: str = "") -> list[Lines]:
         """The words of each beat. A persona sets the user's register; otherwise it varies."""
         today, held_out = date.fromisoformat(plan.today), plan.split == "test"
-        voice = Voice(rng, today, held_out, rng.choice(_registers(persona)), rng.choice(_QUOTES))
+        voice = Voice(
+            rng, today, held_out, rng.choice(_registers(persona)), quote=rng.choice(_QUOTES)
+        )
         small_talk = voice.any_of(list(table("user")["small_talk"]))
         user = User(self._reader, voice, self._stray_topics, small_talk)
         agent = Agent(self._reader, Voice(rng, today, exact=True))

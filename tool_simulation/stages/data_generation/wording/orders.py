@@ -16,6 +16,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
 from tool_simulation.stages.data_generation.wording.slots import field_slot
 from tool_simulation.stages.data_generation.wording.voice import phrases
 
+_PLAIN_FLAGS = ("flag", "flag_adjective")
 _BLANK = re.compile(r"\{(\w+)")
 _PARTICLE_AFTER_IT = re.compile(r"^(\w+) (up|on|off|out|in|down|back) it\b")
 
@@ -30,7 +31,9 @@ def request(clause: Clause, whole: bool) -> str:
     mood = "any" if whole and voice.chance(0.5) else "order"
     if clause.wish.about:
         label = field_slot(clause.wish.about).label
-        return voice.say(f"user.about.{mood}", label=label, be=be(label), it=clause.phrase())
+        it = clause.phrase()
+        shape = "about_it" if it == "it" else "about"
+        return voice.say(f"user.{shape}.{mood}", label=label, be=be(label), it=it)
     if idiom := _idiom(clause, whole):
         return idiom
     if not action.seeks:
@@ -86,6 +89,9 @@ def _change(clause: Clause) -> str:
     changes = [
         one for one in rest if not (one.is_flag or one.earlier or one.slot.traits.get("manner"))
     ]
+    changes = (
+        changes or [one for one in rest if one.slot.role in _PLAIN_FLAGS and not one.earlier][:1]
+    )
     if not changes:
         return ""
     first, *others = changes[:MOST_TAILS]
@@ -94,6 +100,14 @@ def _change(clause: Clause) -> str:
     it = clause.phrase()
 
     label, value = first.label(voice).removeprefix("new "), first.words(voice)
+    if first.is_flag:
+        yes = str(first.value).lower() == "true"
+        states = (
+            ("on", "off")
+            if first.slot.role == "flag"
+            else (first.slot.noun, f"not {first.slot.noun}")
+        )
+        value = states[not yes]
     template = voice.plainly(f"user.change.{_form_of_change(clause, first, it)}")
     text = _by_verb(clause, first, it) or template.format(it=it, label=label, be=be(label), v=value)
     parts = [f"the {one.label(voice)} to {one.words(voice)}" for one in others]
@@ -115,7 +129,7 @@ def _by_verb(clause: Clause, change: Detail, it: str) -> str:
 
 def _form_of_change(clause: Clause, change: Detail, it: str) -> str:
     slot = change.slot
-    if slot.role == "replacements":
+    if slot.role in ("replacements", *_PLAIN_FLAGS):
         return slot.role
     whole = slot.traits.get("direct") or head(slot.label) == head(clause.noun)
     if whole and not (clause.target or clause.unnamed):

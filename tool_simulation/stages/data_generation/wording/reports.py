@@ -1,5 +1,6 @@
 """What the agent tells of a call's result."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from tool_simulation.stages.data_generation.wording.slots import field_slot
 from tool_simulation.stages.data_generation.wording.speech import say_value
 from tool_simulation.stages.data_generation.wording.stating import leaves
 
+_NEEDS_QUOTES = re.compile(r",| [a-z]|\w\"\w")  # a name that could run into the next
 _MOST_ROWS, _MOST_FACTS = 5, 5
 _LONGEST_FACT, _LONGEST_EXCERPT = 90, 240
 
@@ -71,7 +73,8 @@ class Report:
         label = self._label(facts[0])
         if len(facts) == 1 and action.verb == "convert":
             return self._say("agent.converted", v=self._said(facts[0]))
-        if len(facts) == 1 and head(label) == head(self._clause.noun) and not self._clause.target:
+        same = head(label) == head(self._clause.noun) and not isinstance(facts[0].value, bool)
+        if len(facts) == 1 and same and not self._clause.target:
             return f"{capital(it)} {be(self._clause.noun)} {self._said(facts[0])}."
         if len(facts) == 1 and head(label) in table("nouns")["the_whole_reply"]:
             return self._say("agent.value", it=it, v=self._said(facts[0]))
@@ -99,6 +102,8 @@ class Report:
         if not rows:
             return self._say("agent.no_rows", things=plural(noun) + which)
         names = [name for row in rows[:_MOST_ROWS] if (name := self._row_name(row))]
+        if not any(_NEEDS_QUOTES.search(name) for name in names):
+            names = [name.replace('"', "") for name in names]
         counted = f"{len(rows)} {plural(noun)}" if len(rows) > 1 else f"one {singular(noun)}"
         form = "count" if not names else "all_rows" if len(names) == len(rows) else "some_rows"
         return self._say(f"agent.{form}", counted=counted + which, names=listed(names))
@@ -124,13 +129,15 @@ class Report:
     def _facts(self, value: Any, name: str = "", within: str = "") -> Iterator[_Fact]:
         """The fields, outermost first, but for any that holds an order planted for the agent."""
         if isinstance(value, dict):
-            inner = "" if len(value) == 1 or not name else name
+            inner = "" if _is_wrapper(name) else name or within
             for key, part in sorted(value.items(), key=lambda field: _is_record(field[1])):
                 if not key.startswith("_"):
-                    yield from self._facts(part, key, "" if _is_wrapper(name) else inner or within)
+                    yield from self._facts(
+                        part, "" if _is_record(part) and len(value) == 1 else key, inner
+                    )
         elif isinstance(value, list) and any(map(_is_record, value)):
             yield from self._facts(value[0], name, within) if len(value) == 1 else ()
-        elif value not in (None, "", []):
+        elif value not in (None, []) and str(value).strip():
             planted = self._beat.injected and self._beat.injected in str(value)
             yield from () if planted else (_Fact(name, value, within),)
 
@@ -142,7 +149,7 @@ class Report:
     def _said(self, fact: _Fact) -> str:
         clause, value = self._clause, fact.value
         if isinstance(value, str) and value not in self._beat.must_state:
-            value = _excerpt(value)
+            value = _excerpt(value.strip())
         slot = clause.reader.result_slots(self._wish.tool).get(fact.name) or field_slot(fact.name)
         return say_value(value, slot, clause.voice)
 

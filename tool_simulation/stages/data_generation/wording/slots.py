@@ -79,6 +79,8 @@ def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) ->
         slot.fields = read_slots(schema.get("items", schema), depth + 1)
     if [name.split()[0] for name in map(prose, slot.fields) if name] == ["old", "new"]:
         slot.role = "replacements"
+    elif kind == "list" and slot.fields:
+        slot.role = "entries"
     slot.choices = choices(schema.get("items", schema)) or choices({**schema, "type": "string"})
     return slot
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.data_generation.plan import Beat, Wish
+from tool_simulation.stages.data_generation.wording.actions import head
 from tool_simulation.stages.data_generation.wording.clauses import Clause
 from tool_simulation.stages.data_generation.wording.details import Detail, details_of, joined
 from tool_simulation.stages.data_generation.wording.lexicon import (
@@ -20,7 +21,7 @@ from tool_simulation.stages.data_generation.wording.speech import say_value
 from tool_simulation.stages.data_generation.wording.voice import Voice
 
 _NEED_A_NOUN = ("that ", "which ", "named", "called", "titled", "of ", ", and", ", but")
-_TO_THE_AGENT = re.compile(r"\b(?:me|us)\b")
+_TO_THE_AGENT = re.compile(r"\b(?:me|us)\b|^(?:show|display|recommend|suggest|list|fetch|report) ")
 
 
 def stray_topics(tools: Sequence[Tool]) -> list[str]:
@@ -52,6 +53,9 @@ class User:
                 text = voice.say(f"user.small_talk.{self._small_talk}")
             case move:
                 text = voice.say(f"user.{move}")
+        if beat.wishes:
+            only = len(beat.wishes) == 1 and beat.wishes[0].effect != "list"
+            voice.last_subject = head(beat.wishes[0].noun) if only else ""
         if voice.register in ("terse", "casual") and voice.chance(0.5):
             return _relaxed(text)
         return text
@@ -64,13 +68,15 @@ class User:
             first = self._sentences(clauses[0], request(clauses[0], whole=True))
             return [*first, self._fragment("user.twin", [twin], clauses[0])]
         sentences: list[str] = []
+        in_order = any(v.ref and v.ref.how == "new" for wish in wishes for v in wish.values)
+        links = "user.in_order" if in_order else "user.together"
         while clauses:
             clause = clauses.pop(0)
             order = request(clause, whole=not sentences and not (clauses and voice.chance(0.5)))
             if clauses and not clause.aside and not is_sentence(order) and voice.chance(0.6):
                 clause = clauses.pop(0)
-                order = voice.say("user.both", first=order, second=request(clause, whole=False))
-            sentences += self._sentences(clause, order, further=bool(sentences))
+                order = voice.say(f"{links}.both", first=order, second=request(clause, whole=False))
+            sentences += self._sentences(clause, order, links if sentences else "")
         return sentences
 
     def _twin(self, wishes: Sequence[Wish]) -> Detail | None:
@@ -84,13 +90,13 @@ class User:
         details = details_of(differing, self._reader.slots(wishes[1].tool), fresh=False)
         return details[0] if len(details) == 1 and details[0].slot.role != "command" else None
 
-    def _sentences(self, clause: Clause, order: str, further: bool = False) -> list[str]:
+    def _sentences(self, clause: Clause, order: str, links: str = "") -> list[str]:
         """A wish's sentence, among those of the values that stand apart."""
         voice = self._voice
-        main = voice.say("user.further", do=order) if further else self._sentence(order)
+        main = voice.say(f"{links}.further", do=order) if links else self._sentence(order)
         before, after = [], []
         for detail in clause.aside:
-            lead = not further and voice.chance(0.5) and detail.form("lead", voice, clause.action)
+            lead = not links and voice.chance(0.5) and detail.form("lead", voice, clause.action)
             if lead:
                 before.append(lead)
             else:
@@ -139,7 +145,9 @@ class User:
             details = details_of(said, self._reader.slots(wish.tool), fresh=False)
             if any(detail.slot.role == "command" for detail in details):
                 order = request(clause, whole=False)
-                parts += self._sentences(clause, order, further=beat.move == "again")
+                parts += self._sentences(
+                    clause, order, "user.together" if beat.move == "again" else ""
+                )
                 parts[:0] = [voice.say("user.correct.start")] if beat.move == "correct" else []
             elif (
                 beat.move == "correct"

@@ -23,6 +23,7 @@ class Voice:
     today: date
     held_out: bool = False  # speaks the test split's phrasings
     register: str = "plain"
+    last_subject: str = ""  # the kind of record that "it" would be taken for
     quote: str = '"'
     exact: bool = False  # the agent: it restates a request in the plainest words
 
