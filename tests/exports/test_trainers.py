@@ -21,7 +21,7 @@ def trl(monkeypatch):
 
 def one_step(tmp_path, **more):
     quiet = {"report_to": "none", "save_strategy": "no", "disable_tqdm": True}
-    cheap = {"use_cpu": True, "bf16": False, "gradient_checkpointing": False, "optim": "sgd"}
+    cheap = {"use_cpu": True, "bf16": False, "optim": "sgd"}
     return {"output_dir": tmp_path, "max_steps": 1, "logging_steps": 1, **quiet, **cheap, **more}
 
 

@@ -105,6 +105,8 @@ class Gym:
         rest = tape.messages[at + 1 :]
         if self._format:
             said = [self._format.parse(completion, self._tools(tape))]
+            if any(refusal(call, self._tools(tape)) for call in said[0].calls):
+                return 0.0  # the tape's next message is no answer to this call's error
             replaces_turn = not said[0].calls
         else:
             said = [_message(entry) for entry in completion if entry["role"] == "assistant"]

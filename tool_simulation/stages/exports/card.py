@@ -39,7 +39,7 @@ def write_card(data: Path, split: str, rows: int, columns: Sequence[str], tools:
         f"---\n{dump_yaml(header)}---\n{_MARK}\n",
         "# Tool-use conversations\n",
         "Simulated conversations, made and checked with `tool_simulation`.",
-        f"The columns, {', '.join(f'`{name}`' for name in columns)}, are as TRL reads them.\n",
+        f"Columns, as TRL reads them: {', '.join(f'`{name}`' for name in columns)}.\n",
         "| Split | File | Rows |\n|---|---|---|",
         *(f"| {name} | `{file}` | {count} |" for name, (file, count) in files.items()),
         f"\n## Tools\n\n{names}\n",

@@ -11,6 +11,7 @@ from tool_simulation.core.episode import Episode
 from tool_simulation.core.record import Call, Message
 from tool_simulation.core.task import Task
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.environments.values.names import words
 from tool_simulation.stages.evaluation.matching import same_call
 
 
@@ -98,7 +99,8 @@ def _slips(call: Call, tools: Toolset, rng: Random) -> Iterator[Call]:
     if required := [name for name in parameters.get("required", ()) if name in call.arguments]:
         lost = rng.choice(required)
         yield replace(call, arguments={k: v for k, v in call.arguments.items() if k != lost})
-    if others := [tool.name for tool in tools if tool.name != call.name]:
+    # A tool with the same verb may be another right way to do the same thing.
+    if others := [tool.name for tool in tools if words(tool.name)[:1] != words(call.name)[:1]]:
         fitting = [name for name in others if not tools.validate(name, call.arguments)]
         yield replace(call, name=rng.choice(fitting or others))
 
