@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.data_generation.wording.lexicon import (
@@ -91,6 +91,7 @@ class Vocabulary:
         return [one for one in others if not self._claims[_claim(replace(action, thing=one))]]
 
 
+@lru_cache(maxsize=8192)
 def head(phrase: str) -> str:
     return singular(phrase.rpartition(" ")[2].lower())
 

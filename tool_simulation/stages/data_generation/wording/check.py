@@ -63,8 +63,11 @@ def _user_problems(
     for value in values:
         if value.source == "said":
             for name, part in _needed(value, english):
-                if not states(text, part, today, name):
-                    yield f"the user must say {to_json(part)} ({name})."
+                if str(part).lower() not in ("true", "false"):
+                    if not states(text, part, today):
+                        yield f"the user must say {to_json(part)} ({name})."
+                elif not states(text, part, today, _flag_words(name, value)):
+                    yield f"the user must say whether {prose(name)} is wanted ({to_json(part)})."
         elif (
             value.source == "withheld"
             and beat.outcome == "missing"
@@ -86,18 +89,15 @@ def _needed(value: Value, english: bool) -> Iterator[tuple[str, Any]]:
         return  # it is the verb of the request, for which there are many words
     for name, part in leaves(value.value, value.name):
         worded = isinstance(part, bool) or (isinstance(part, str) and "enum" in to_json(schema))
-        if not english and (worded or (isinstance(part, str) and part[4:5] == "-")):
-            continue
-        if str(part).lower() in ("true", "false"):
-            yield f"{name} {schema.get('description', '')} {_other_labels(name)}", part
-        else:
+        if english or not (worded or (isinstance(part, str) and part[4:5] == "-")):
             yield name, part
 
 
-def _other_labels(name: str) -> str:
+def _flag_words(name: str, value: Value) -> str:
+    """Every word by which a flag may be spoken of."""
     labels, words = table("nouns")["labels"], split_words(name)
-    tails = [" ".join(words[at:]) for at in range(len(words))]
-    return " ".join(other for tail in tails for other in labels.get(tail, ()))
+    others = [other for at in range(len(words)) for other in labels.get(" ".join(words[at:]), ())]
+    return " ".join([name, prose(name), *others, str(value.schema.get("description", ""))])
 
 
 def _gives_away(text: str, value: Value, values: list[Value], today: str) -> bool:

@@ -120,7 +120,7 @@ class Clause:
             if self.action.sense == "update" and named and after in ("", " state", " status"):
                 return owner
             if self.action.seeks and singular(aspect) in table("nouns")["aspects"]:
-                detail.names = whole if _is_key(detail.slot) else ""
+                detail.noun = detail.noun or (whole if _is_key(detail.slot) else "")
         for detail in self.details * 2:
             if detail.noun and thing.startswith(f"{detail.noun} "):
                 thing = thing[len(detail.noun) + 1 :]

@@ -39,14 +39,12 @@ class Detail:
     ref: Ref | None = None
     earlier: bool = False  # given before, so only pointed at
     within: str = ""  # the label of the object that it is a field of
-    names: str = ""  # the kind of record that it names, where only the action tells
+    noun: str = ""  # the kind of record that it identifies, if any
 
-    @property
-    def noun(self) -> str:
-        """The kind of record that it identifies, if any."""
-        noun = self.slot.noun if self.slot.traits.get("identifies") else self.names
-        noun = self.ref.noun if self.ref else noun
-        return _SHORT_FOR.get(noun, noun)
+    def __post_init__(self) -> None:
+        if self.ref or self.slot.traits.get("identifies"):
+            noun = self.ref.noun if self.ref else self.slot.noun
+            self.noun = _SHORT_FOR.get(noun, noun)
 
     @property
     def is_parent(self) -> bool:
@@ -184,7 +182,7 @@ def details_of(values: Iterable[Value], slots: dict[str, Slot], fresh: bool) -> 
             slot = slots.get(value.name) or read_slot(value.name, value.schema)
             earlier = value.source == "earlier" and not fresh
             found += _flatten(Detail(slot, value.value, value.ref, earlier))
-    return sorted(found, key=lambda one: _rank(one, found))
+    return sorted(found, key=lambda one: _rank(one, found)) if len(found) > 1 else found
 
 
 def _rank(detail: Detail, everything: list[Detail]) -> tuple[float, int]:

@@ -79,7 +79,10 @@ def participle(verb: str) -> str:
 def prose(name: str) -> str:
     """A name as it is written in a sentence: getDnsZone gives "get DNS zone"."""
     spelled = table("nouns")["spelled_out"]
-    return " ".join(spelled.get(word, word) for word in split_words(name))
+    text = " ".join(spelled.get(word, word) for word in split_words(name))
+    for letter, digits in re.findall(r"([a-z])(\d+)", name):  # sha256 stays one word
+        text = text.replace(f"{letter} {digits}", letter + digits)
+    return text
 
 
 def listed(parts: Sequence[str], last: str = "and") -> str:

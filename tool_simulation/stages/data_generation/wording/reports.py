@@ -41,7 +41,7 @@ class Report:
 
     def text(self) -> str:
         action, about = self._clause.action, self._wish.about
-        asked = [fact for fact in self._facts(self._result) if about and fact.name == about]
+        asked = [fact for fact in self._facts(self._result) if fact.name == about] if about else []
         if asked:
             label, value = field_slot(about).label, self._said(asked[0])
             it = self._clause.phrase()
