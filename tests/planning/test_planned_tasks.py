@@ -206,3 +206,32 @@ def test_an_agent_model_is_kept_only_where_it_is_right(example, tmp_path):
     run = generate(example, tmp_path, n=30, agent=decline, mix={"no_tool": 1, "single": 1})
     assert {tape.task.kind for tape in run.tapes()} == {"no_tool"}
     assert run.summary["kept"] == 30 < run.summary["episodes"]
+
+
+def with_function(example, folder, body):
+    (folder / "own.py").write_text(f"import itertools\nn = itertools.count()\n{body}\n")
+    world = "tools:\n  get_account: {action: answer, python: 'own.py:get'}\n"
+    (folder / "world.yaml").write_text(world)
+    settings = {"world": folder / "world.yaml", "only": "get_account", "mix": {"single": 1}}
+    return generate(example, folder / "run", n=3, **settings)
+
+
+def test_a_function_whose_answers_vary_gives_no_tape(example, tmp_path):
+    run = with_function(example, tmp_path, "def get(state, account_id): return {'n': next(n)}")
+    assert run.summary["kept"] == 0 and set(run.summary["rejected"]) == {"unsteady_world"}
+
+
+def test_a_function_that_crashes_is_named(example, tmp_path):
+    with pytest.raises(InputError, match=r"own.py:get: KeyError: .*get_account\("):
+        with_function(example, tmp_path, "def get(state, account_id): return {}[account_id]")
+
+
+def test_a_tool_that_can_never_be_called_is_explained(tmp_path):
+    size = {"type": "integer", "enum": ["large"]}
+    broken = {"type": "object", "properties": {"size": size}, "required": ["size"]}
+    api = [
+        {"name": "get_time", "description": "Get the time.", "parameters": {"type": "object"}},
+        {"name": "polish", "description": "Polish a gem.", "parameters": broken},
+    ]
+    summary = generate(api, tmp_path, n=10).summary
+    assert summary["kept"] == 10 and "size" in summary["unplannable"]["polish"]

@@ -19,7 +19,7 @@ _DESTROYING = ("cancel", "revoke", "terminate", "wipe")  # beyond the verbs that
 # Endings of names whose values programs pass on, and people do not.
 _MECHANICAL = {"at", "cursor", "etag", "id", "ids", "sha", "token", "uid", "uuid"}
 _STATED_DEFAULT = re.compile(r"(?i)\bdefault(?:s| value)?(?: is| to|:) ?['\"`]?([\w.-]*\w)")
-_PAGING: dict[Any, tuple[int, ...]] = {"page": (2, 3), "size": (2, 3, 10, 15), "offset": (5, 10)}
+_PAGING = {"page": (2, 3), "size": (2, 3, 10, 15), "offset": (5, 10)}
 
 
 class Ability:
@@ -144,7 +144,8 @@ class Ability:
         """The values of an enum or a yes-or-no that a user would ask for."""
         schema = self.schemas[name]
         does = self.behaviour
-        if role := next((role for role in _PAGING if does.paging.get(role) == name), None):
+        role = next((role for role, argument in does.paging.items() if argument == name), name)
+        if role == "page" or (role in _PAGING and name in does.paging.values()):
             listed = [as_argument(number, schema) for number in _PAGING[role]]
         else:
             field = self.shape.fields.get((does.sets | does.filters).get(name, ""), {})

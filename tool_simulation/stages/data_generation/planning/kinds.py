@@ -2,15 +2,12 @@
 
 from itertools import combinations
 
-from msgspec.structs import replace
-
-from tool_simulation.stages.data_generation.plan import Beat, Move, Value
+from tool_simulation.stages.data_generation.plan import Beat, Move
+from tool_simulation.stages.data_generation.planning import sequels
 from tool_simulation.stages.data_generation.planning.abilities import Ability
-from tool_simulation.stages.data_generation.planning.cast import Records, Unfit
+from tool_simulation.stages.data_generation.planning.cast import Unfit
 from tool_simulation.stages.data_generation.planning.goals import Goal
 from tool_simulation.stages.data_generation.planning.scene import Scene
-from tool_simulation.stages.environments.values import meaning_of
-from tool_simulation.stages.environments.values.conventions import shape
 from tool_simulation.stages.environments.world.verbs import read_name
 
 _THANKS = 0.3  # of small talk, which otherwise opens the conversation
@@ -56,27 +53,27 @@ def parallel(scene: Scene, tool: Ability, use: int) -> None:
 
 
 def follow_up(scene: Scene, tool: Ability, use: int) -> None:
-    openers = [a for a in scene.menu.values() if _can_lead(a, tool)]
-    sequels = [a for a in scene.menu.values() if _can_lead(tool, a) and not a.destructive]
-    if (openers or sequels) and scene.rng.random() < 0.7:
-        if openers and not (sequels and scene.rng.random() < 0.5):
+    openers = [a for a in scene.menu.values() if sequels.can_lead(a, tool)]
+    closers = [a for a in scene.menu.values() if sequels.can_lead(tool, a) and not a.destructive]
+    if (openers or closers) and scene.rng.random() < 0.7:
+        if openers and not (closers and scene.rng.random() < 0.5):
             first, second = scene.goal(scene.rng.choice(openers)), tool
         else:
-            first, second = scene.goal(tool, use), scene.rng.choice(sequels)
+            first, second = scene.goal(tool, use), scene.rng.choice(closers)
         (result,) = scene.fulfil("request", first)
         if first.effect == "create" and (made := scene.created(first, result)):
             first.records[first.ability.kind] = made
-        scene.fulfil("request", _referring(scene, second, use, first, "back"))
+        scene.fulfil("request", sequels.referring(scene, second, use, first, "back"))
     else:
         goal = scene.goal(tool, use)
         scene.fulfil("request", goal)
-        if scene.rng.random() < 0.4 and (sequel := _carrying_over(scene, goal)):
+        if scene.rng.random() < 0.4 and (sequel := sequels.carrying_over(scene, goal)):
             scene.fulfil("request", sequel)
             return
         if tool.reads and (tool.effect == "list" or not tool.pointers):
-            _vary(scene, goal, add=scene.rng.random() < 0.35)
+            sequels.vary(scene, goal, add=scene.rng.random() < 0.35)
         else:
-            _retarget(scene, goal)
+            sequels.retarget(scene, goal)
         scene.fulfil("again", goal)
 
 
@@ -97,20 +94,20 @@ def change_of_mind(scene: Scene, tool: Ability, use: int) -> None:
         if draw < 0.6:
             move = "withdraw"
         else:
-            _retarget(scene, goal)
+            sequels.retarget(scene, goal)
     elif draw < 0.6 and (tool.reads or (tool.effect == "update" and tool.behaviour.sets)):
         scene.fulfil("request", goal)
         # Setting a field again overwrites the first value; adding to it again would not.
         if tool.behaviour.adds or tool.behaviour.subtracts:
             raise Unfit
-        _vary(scene, goal)
+        sequels.vary(scene, goal)
     else:
         withheld = _withhold(scene, goal)
         scene.talk("request", "missing", goal)
         if draw > 0.9:
             move = "withdraw"
         else:
-            _vary(scene, goal)
+            sequels.vary(scene, goal)
             for name in withheld:
                 goal.change(name, source="said")
     if move == "withdraw":
@@ -146,7 +143,7 @@ def small_talk(scene: Scene, tool: Ability, use: int) -> None:
 
 def _create_and_use(scene: Scene, first: Goal) -> None:
     kind = first.ability.kind
-    users = [a for a in scene.menu.values() if _can_lead(first.ability, a) and not a.reads]
+    users = [a for a in scene.menu.values() if sequels.can_lead(first.ability, a) and not a.reads]
     # Changing what one has only just described is not something that people ask for.
     users = [
         a for a in users if kind in a.pointed_kinds and not (a.kind == kind and a.behaviour.sets)
@@ -158,74 +155,11 @@ def _create_and_use(scene: Scene, first: Goal) -> None:
     if (record := scene.created(first, made.result)) is None:
         raise Unfit
     first.records[kind] = record
-    second = _referring(scene, scene.rng.choice(users), None, first, "new")
+    second = sequels.referring(scene, scene.rng.choice(users), None, first, "new")
     if second.destructive or second.lookups:
         raise Unfit
     then = scene.succeed(second)
     scene.report("request", (first, second), (made, then), [*steps, (made,), (then,)])
-
-
-def _in_play(tool: Ability) -> list[str]:
-    """The kinds of record that a call of `tool` brings up."""
-    return [*tool.pointed_kinds, tool.kind] if tool.effect == "create" else tool.pointed_kinds
-
-
-def _can_lead(first: Ability, second: Ability) -> bool:
-    if first is second or first.destructive or (first.effect == second.effect == "read"):
-        return False
-    return any(kind in second.pointed_kinds for kind in _in_play(first))
-
-
-def _referring(scene: Scene, tool: Ability, use: int | None, first: Goal, how: str) -> Goal:
-    """A goal about the records of `first`, which the user does not spell out again."""
-    known: Records = {}
-    for kind in _in_play(first.ability):
-        record = first.records.get(kind)
-        made = first.effect == "create" and kind == first.ability.kind
-        if record and (made or record in first.named.values()):
-            known[kind] = scene.cast.current(kind, record) or {}
-    goal = scene.goals.draw(tool, scene.rng.randrange(9999) if use is None else use, known)
-    said = [value.value for value in first.values.values()]
-    shown = " ".join(result.text for result in scene.results)
-    shared = [name for name, record in goal.named.items() if record in known.values()]
-    pointed = [name for name in shared if goal.values[name].ref]
-    # People point back at the nearest thing, and leave what holds it unsaid.
-    nearest = max(pointed, key=lambda n: scene.lookups.depth(goal, n), default=None)
-    for name in shared:
-        if name == nearest and (ref := goal.values[name].ref):
-            if goal.values[name].value not in said and str(goal.values[name].value) not in shown:
-                raise Unfit  # the agent has never seen this record's id
-            is_new = how == "new" and goal.named[name] == known.get(first.ability.kind)
-            goal.change(name, ref=replace(ref, how="new" if is_new else "back"))
-        elif goal.values[name].value in said:
-            goal.change(name, source="earlier")
-    if not shared or (how == "new" and not any(_is_new(v) for v in goal.values.values())):
-        raise Unfit
-    scene.lookups.refer(goal, 0)
-    return goal
-
-
-def _carrying_over(scene: Scene, first: Goal) -> Goal | None:
-    """Another tool's goal for the same place or day, which the user does not say again."""
-    fits = [
-        (other, name)
-        for other in scene.menu.values()
-        for name in other.required
-        if name in first.values and other is not first.ability and not other.pointers
-        if meaning_of(name, other.schemas[name], other.name) in ("city", "location", "date")
-    ]
-    if not fits:
-        return None
-    other, name = scene.rng.choice(fits)
-    goal, value = scene.goal(other), first.values[name].value
-    if shape(str(goal.values[name].value)) != shape(str(value)):
-        return None
-    goal.change(name, value=value, source="earlier")
-    return goal
-
-
-def _is_new(value: Value) -> bool:
-    return value.ref is not None and value.ref.how == "new"
 
 
 def _withhold(scene: Scene, goal: Goal) -> list[str]:
@@ -248,38 +182,6 @@ def _withhold(scene: Scene, goal: Goal) -> list[str]:
     for name in withheld:
         goal.change(name, source="withheld")
     return withheld
-
-
-def _vary(scene: Scene, goal: Goal, add: bool = False) -> None:
-    """The user gives another value for one argument, or adds an optional one."""
-    tool = goal.ability
-    given = [name for name, value in goal.values.items() if value.source == "earlier"]
-    unused = [name for name in tool.optional if name not in (*goal.values, *tool.modes[1])]
-    names = unused if add else given
-    names = [name for name in names if name not in tool.pointers and name != tool.modes[0]]
-    if not names:
-        raise Unfit
-    name = scene.rng.choice(names)
-    old = None if add else goal.values[name].value
-    if isinstance(old, dict | list):
-        raise Unfit  # it would be unclear which parts still stand
-    new = scene.goals.another(goal, name, old)
-    goal.values[name] = Value(name, new, tool.schemas[name], replaces=old)
-
-
-def _retarget(scene: Scene, goal: Goal) -> None:
-    """The user wants the same for another record."""
-    if len(goal.named) != 1 or goal.effect == "create":
-        raise Unfit
-    (name,) = goal.named
-    old, other = goal.values[name], scene.goal(goal.ability)
-    if name not in other.named or not old.ref or other.values[name].value == old.value:
-        raise Unfit
-    if len(other.named) != 1:
-        raise Unfit
-    known_as = old.ref.label if old.ref.how == "name" else old.value
-    goal.values[name] = replace(other.values[name], replaces=known_as)
-    goal.records, goal.named, goal.lookups = other.records, other.named, other.lookups
 
 
 def _interfere(one: Goal, other: Goal) -> bool:

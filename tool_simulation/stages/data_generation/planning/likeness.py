@@ -7,10 +7,11 @@ from math import hypot, log
 
 from tool_simulation.stages.data_generation.planning.abilities import Ability
 from tool_simulation.stages.environments.values.names import singular, words
+from tool_simulation.stages.environments.world.verbs import read_name
 
 ALIKE = 0.2  # the cosine at which tools are easily confused
 _CLOSE, _SAME = 0.5, 0.9
-_FILLERS = {"a", "an", "and", "by", "for", "in", "of", "on", "or", "the", "this", "to", "with"}
+_FILLERS = {"a", "an", "and", "by", "for", "in", "of", "on", "or", "the", "this", "to", "v", "with"}
 _DESCRIPTION_WORDS = 60
 
 
@@ -43,9 +44,12 @@ class Likeness:
         ours, theirs = set(self._names[one.name]), set(self._names[other.name])
         same_needs = one.required == other.required
         same_deed = bool(one.kind) and one.behaviour == other.behaviour
+        same_words = bool(one.tool.description) and one.tool.description == other.tool.description
+        # "fetch_order" and "get_order", but not "lock_door" and "unlock_door".
+        synonyms = one.reads and read_name(one.tool)[2:] == read_name(other.tool)[2:]
         return (
-            (cosine >= _SAME and same_needs)
-            or (cosine >= _CLOSE and ours == theirs)
+            (same_needs and (cosine >= _SAME or same_words or (synonyms and cosine >= _CLOSE)))
+            or (cosine >= _CLOSE and self._names[one.name] == self._names[other.name])
             or (same_needs and same_deed and (ours <= theirs or theirs <= ours))
         )
 
@@ -58,7 +62,8 @@ class Likeness:
             # An update can often do what a named action does: close, cancel, archive.
             stems = tuple(word[:5] for word in self._names[wanted.name])
             by_choice = any(choice.startswith(stems) for choice in choices)
-            return offered.reads or offered.effect == wanted.effect or by_choice
+            either = any(a.behaviour.overwrites or a.behaviour.switch for a in (offered, wanted))
+            return offered.reads or offered.effect == wanted.effect or by_choice or either
         related = offered.reads and wanted.kind in offered.pointed_kinds
         return related or self.nearest(wanted.name).get(offered.name, 0.0) >= ALIKE
 

@@ -130,6 +130,11 @@ class Lookups:
                 unknown.append(argument)
         if len(unknown) > 1 or (unknown and not search.values[unknown[0]].ref):
             return False
+        for argument in finder.ability.optional:  # what the user has said narrows the search
+            if (pointer := finder.ability.pointers.get(argument)) and pointer[0] != kind:
+                given = [value for other, value in known if other == pointer]
+                if given and pointer[0] in search.records:
+                    search.values[argument] = Value(argument, given[0], {})
         if finder.argument:
             search.values[finder.argument] = Value(finder.argument, value.ref.label, {})
 
