@@ -106,6 +106,9 @@ def test_a_damaged_folder_gets_one_line(tmp_path, damaged):
 def test_wrong_names_and_options_get_one_line(base, tmp_path):
     with pytest.raises(InputError, match=r"no such folder[^\n]+$"):
         replies(local(tmp_path / "absent"), asking("Hi"))
+    (tmp_path / "config.json").write_text('{"model_type": "t5"}')
+    with pytest.raises(InputError, match="not a causal language model"):
+        replies(local(tmp_path), asking("Hi"))
     with pytest.raises(InputError, match="device and dtype"):
         local(base, options={"top_k": 3})
     with pytest.raises(InputError, match="no device 'abacus'"):

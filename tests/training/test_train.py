@@ -58,8 +58,8 @@ def test_until_call_leaves_out_results_and_all_after_them(base):
 
 def test_the_folder_learns_its_tapes_and_needs_no_flags(base, tmp_path):
     run, out = save_run(tmp_path / "run", [tape(7)]), tmp_path / "tuned"
-    training = train(run, base=base, out=out, epochs=100)
-    assert (training.done.steps, training.after) == (100, None)
+    training = train(run, base=base, out=out, epochs=60)
+    assert (training.done.steps, training.after) == (60, None)
 
     asked = [Message("user", "Weigh bin 7.")]
     reply = asyncio.run(open_model(f"local/{out}").reply(Request(asked, TOOLS)))
@@ -150,6 +150,13 @@ def test_scarce_memory_recomputes_activations_to_the_same_result(run, tmp_path, 
     train(run, base=base, out=tmp_path / "scarce", **QUICK)
     assert len(passes) - once > 1.8 * once
     torch.testing.assert_close(weights(tmp_path / "scarce"), weights(tmp_path / "ample"))
+
+
+def test_a_model_that_diverged_is_not_saved(run, tmp_path):
+    base = save_tiny(tmp_path / "base", rms_norm_eps=-1e9)
+    with pytest.raises(ToolsimError, match="diverged"):
+        train(run, base=base, out=tmp_path / "out")
+    assert not (tmp_path / "out/model.safetensors").exists()
 
 
 def test_training_sends_no_telemetry(base, run, tmp_path, monkeypatch):

@@ -6,7 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+)
 from transformers.utils import logging
 
 from tool_simulation.core.errors import InputError
@@ -29,7 +34,10 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 
 
 def load_config(source: str) -> Any:
-    return _load(AutoConfig, source)
+    config = _load(AutoConfig, source)
+    if type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING:
+        raise InputError(f"{source}: a {config.model_type} model is not a causal language model.")
+    return config
 
 
 def load_tokenizer(source: str) -> Any:

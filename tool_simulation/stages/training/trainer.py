@@ -15,6 +15,7 @@ from peft.tuners import lora
 from transformers import PrinterCallback, TrainerCallback
 from trl import SFTConfig, SFTTrainer
 
+from tool_simulation.core.errors import ToolsimError
 from tool_simulation.core.local.attention import takes_trees
 from tool_simulation.stages.training.loss import summed_loss
 from tool_simulation.stages.training.recipe import Recipe, Step
@@ -35,12 +36,13 @@ def fit(
 ) -> tuple[Any, Step]:
     """Trains from the latest whole checkpoint on. The model comes back with its adapters merged."""
     checkpoint, reached = _latest(checkpoints)
+    packs_a_step = 1 if takes_trees(model.config) else recipe.batch
     settings = SFTConfig(
         str(checkpoints),
         num_train_epochs=1,  # `packs` holds every epoch
         train_sampling_strategy="sequential",
         per_device_train_batch_size=1,
-        gradient_accumulation_steps=1 if takes_trees(model.config) else recipe.batch,
+        gradient_accumulation_steps=packs_a_step,
         learning_rate=recipe.rate or 0.576 / model.config.get_text_config().hidden_size,
         adam_beta2=0.95,
         activation_checkpointing=recompute,
@@ -66,7 +68,7 @@ def fit(
         peft_config=adapter_settings(recipe.rank),
     )
     trainer.packs = packs
-    trainer.clock = _Clock(reached, recipe.minutes, on_step)
+    trainer.clock = _Clock(reached, packs_a_step / len(packs), recipe.minutes, on_step)
     trainer.add_callback(trainer.clock)
     trainer.remove_callback(PrinterCallback)
     trainer.train(resume_from_checkpoint=checkpoint)
@@ -92,12 +94,12 @@ class _Clock(TrainerCallback):  # type: ignore[misc]
     """Counts the work, and moves the schedule by steps or by time, whichever is further on."""
 
     def __init__(
-        self, step: Step, minutes: float | None, on_step: Callable[[Step], object]
+        self, step: Step, stride: float, minutes: float | None, on_step: Callable[[Step], object]
     ) -> None:
         self.step, self._on_step = step, on_step
         self._budget = minutes * 60 if minutes else torch.inf
         self._ticked = self._saved = monotonic()
-        self._stride = 0.0
+        self._stride = min(stride, 1.0)  # the share of the schedule that a step takes
 
     def rate_factor(self, _: int) -> float:
         middle = self.step.share + self._stride / 2  # of the coming step
@@ -136,6 +138,8 @@ class _PackTrainer(SFTTrainer):  # type: ignore[misc]
     def compute_loss(self, model: Any, inputs: dict[str, int], **_: Any) -> torch.Tensor:
         pack = self.packs[inputs["pack"]]
         loss = summed_loss(model, pack.rows)
+        if not loss.isfinite():
+            raise ToolsimError("Training diverged. Try a lower --rate, and another --out.")
         self.clock.count(pack, loss.item())
         return loss / pack.trained
 
