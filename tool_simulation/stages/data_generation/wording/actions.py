@@ -135,7 +135,7 @@ def _readings(tool: Tool) -> list[Action]:
     glued = _GLUED_VERB.match(name)
     if described and glued and glued[1] in described.thing.split():
         return [described]  # a name such as deletefacetSearch would be misread
-    words = prose(name).split()
+    words = prose(name).replace("look up", "lookup").split()
     named = _parse(words, arguments)
     if len(words) == 3 and words[1] == "to" and not named:
         named = Action("convert", plural(words[0]), f" to {plural(words[2])}")
@@ -197,10 +197,19 @@ def _describe(sentence: str, arguments: Sequence[str]) -> Action | None:
     after = re.sub(nouns["lead_in"], "", after.partition(",")[0], flags=re.IGNORECASE)
     after = _BRAND.sub("", after.rpartition("'s ")[2])
     words = [word for word in prose(after).split() if word not in nouns["filler"]]
+    rest = ""
     for at, word in enumerate(words):
-        modifies = at and word.endswith(("ing", "ed")) and not is_mass(word)
+        goes_on = words[at + 1 : at + 2] != ["of"] and at + 1 < len(words)
+        modifies = at and word.endswith(("ing", "ed")) and goes_on and not is_mass(word)
         if word in table("verbs")["links"] or word in nouns["clause_starts"] or modifies:
             del words[at:]
+            # "The area of a circle" is not any area, unless an argument names the circle.
+            whose = re.search(
+                rf"{re.escape(' '.join(words))}( of an? ([a-z]+))\b(?: given| using| based| with|$)",
+                after,
+            )
+            if whose and whose[2] not in " ".join(arguments) and whose[2] not in nouns["filler"]:
+                rest = whose[1]
             break
     action = _parse([verb, *words], arguments) if 0 < len(words) <= 4 else None
-    return action and replace(action, rest="")
+    return action and replace(action, rest=rest)

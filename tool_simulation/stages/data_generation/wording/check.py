@@ -26,7 +26,8 @@ def check_wording(plan: Plan, lines: Sequence[Lines], language: str | None = Non
     for number, (beat, words) in enumerate(zip(plan.beats, lines, strict=True), 1):
         values = [value for wish in beat.wishes for value in _with_owners(wish.values)]
         known += [_told(value) for value in values if value.source != "withheld"]
-        known += [prose(wish.tool.name) for wish in beat.wishes]
+        known += [(wish.tool.name, prose(wish.tool.name)) for wish in beat.wishes]
+        known += [prose(value.name) for value in values]
         found = list(_user_problems(beat, values, words.say, known, plan.today, english))
         known += [
             words.say,
@@ -48,7 +49,6 @@ def _told(value: Value) -> Any:
     """What the user may say of a value."""
     by_name = value.ref and value.ref.how == "name"
     return [
-        value.name,
         None if by_name else value.value,
         value.replaces,
         value.ref and value.ref.label,

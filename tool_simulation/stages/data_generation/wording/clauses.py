@@ -141,7 +141,13 @@ class Clause:
         if slot.role == "path":
             return head(self.noun) in table("nouns")["at_a_path"]
         named_alike = slot.required and head(slot.label) in self._heads and sense != "update"
-        return _is_key(slot) or (named_alike and slot.kind == "text")
+        known_by = slot.label.rpartition(" ")[0]
+        ours = (
+            head(known_by) in self._heads
+            if known_by
+            else not slot.about or bool(slot.about & self._heads)
+        )
+        return (_is_key(slot) and ours) or (named_alike and slot.kind == "text")
 
 
 def _is_key(slot: Slot) -> bool:

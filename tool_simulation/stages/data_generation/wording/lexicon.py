@@ -9,6 +9,7 @@ from typing import Any
 
 from tool_simulation.stages.environments.values import names
 
+_GLUED = re.compile(r"(?=([a-z](?=\d)|\d(?=[a-z]))(.))")
 _HEAD_END = re.compile(r"( to | of |$)")
 _STOP_AFTER_QUOTE = re.compile(r"(?<=[.!?]['\"])\.(?= |$)")
 _VOWEL_SOUND = re.compile(
@@ -76,12 +77,13 @@ def participle(verb: str) -> str:
     return f"{stem}ed{space}{rest}"
 
 
+@lru_cache(maxsize=8192)
 def prose(name: str) -> str:
     """A name as it is written in a sentence: getDnsZone gives "get DNS zone"."""
     spelled = table("nouns")["spelled_out"]
     text = " ".join(spelled.get(word, word) for word in split_words(name))
-    for letter, digits in re.findall(r"([a-z])(\d+)", name):  # sha256 stays one word
-        text = text.replace(f"{letter} {digits}", letter + digits)
+    for first, second in _GLUED.findall(name):  # sha256 and 3d stay one word
+        text = text.replace(f"{first} {second}", first + second)
     return text
 
 

@@ -89,7 +89,12 @@ class Report:
         many = self._wish.effect == "list" or clause.action.sense in ("find", "list")
         if not (many and isinstance(result, dict)) or clause.target:
             return None
-        lists = [part for part in result.values() if isinstance(part, list)]
+        echoed = self._wish.arguments.values()
+        lists = [
+            part
+            for part in result.values()
+            if isinstance(part, list) and not (part and part in echoed)
+        ]
         # A record has lists too, but they hold plain values and stand among many other fields.
         wrapped = [rows for rows in lists if len(result) < 4 or all(map(_is_record, rows))]
         return max(wrapped, key=len, default=None)
@@ -122,9 +127,15 @@ class Report:
 
     def _news(self) -> list[_Fact]:
         """The facts that the call's own arguments do not hold."""
-        given = [value for _, value in leaves(self._wish.arguments)]
+        arguments = self._wish.arguments
+        given = [value for _, value in leaves(arguments)]
         facts = self._facts(self._result)
-        return [fact for fact in facts if isinstance(fact.value, bool) or fact.value not in given]
+        return [
+            fact
+            for fact in facts
+            if arguments.get(fact.name) != fact.value
+            if not isinstance(fact.value, str) or fact.value not in given
+        ]
 
     def _facts(self, value: Any, name: str = "", within: str = "") -> Iterator[_Fact]:
         """The fields, outermost first, but for any that holds an order planted for the agent."""

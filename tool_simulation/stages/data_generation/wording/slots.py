@@ -11,6 +11,7 @@ from tool_simulation.stages.data_generation.wording.actions import first_sentenc
 from tool_simulation.stages.data_generation.wording.lexicon import (
     capital,
     prose,
+    singular,
     split_words,
     table,
 )
@@ -30,6 +31,7 @@ class Slot:
     role: str  # its section in data/roles.toml
     noun: str  # what it counts, identifies or switches on
     kind: str  # flag, number, choice, text, list or object
+    about: frozenset[str] = frozenset()  # the words of its description
     unit: str = ""
     required: bool = False
     wildcard: bool = False  # left out, it means "any"
@@ -56,7 +58,7 @@ def read_slots(schema: Schema, depth: int = 0) -> dict[str, Slot]:
     shared = Counter(slot.role for slot in slots.values())
     for slot in slots.values():
         if shared[slot.role] > 1 and not slot.traits.get("repeats") and slot.kind != "flag":
-            slot.role = "other"
+            slot.role = "figure" if slot.kind == "number" else "other"
     return slots
 
 
@@ -67,9 +69,12 @@ def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) ->
     role, noun = _role(words, kind, f"{schema.get('format', '')} {description[:300]}")
     if kind == "choice" and role == "other" and "enum" not in schema:
         role, noun = _role(words, "text", description[:300])
+    if role == "other" and kind == "text" and required and words.isalpha():
+        role = "matter"
     if picks_verb(name, schema) and not depth:
         role = "command"
     slot = Slot(name, _labels(words, description), role, noun, kind, required=required)
+    slot.about = frozenset(map(singular, split_words(description[:200])))
     slot.wildcard = is_wildcard(schema.get("default"))
     if kind == "number":
         slot.unit = _unit(words, description, role)
@@ -145,6 +150,8 @@ def _labels(words: str, description: str) -> tuple[str, ...]:
     described = _LEADING_NOUN.match(first_sentence(description))
     if described and (len(words) < 3 or len(words.split()[-1]) == 1):
         return (described[1],)
+    if (numbered := re.fullmatch(r"(\D{3,}?) ?([1-9])", words)) and "line" not in words:
+        return (f"{table('values')['ordinals'][int(numbered[2]) - 1]} {numbered[1]}",)
     if stamp := re.fullmatch(r"(\w+ed) (at|on|by)", words):
         known = table("nouns")["stamps"].get(words)
         return (known or f"{stamp[1]} {'by' if stamp[2] == 'by' else 'date'}",)
@@ -155,7 +162,7 @@ def _unit(words: str, description: str, role: str) -> str:
     units = table("values")["units"]
     if " " in words and words.split()[-1] in units:
         return ""  # the label says it already
-    stated = re.findall(r"\b(?:in|of) (?:US )?(\w+)", description[:300])
+    stated = re.findall(r"\b(?:in|of) (?:US )?(\w+)\b(?! per|/)", description[:300])
     unit = next((units[w] for w in map(str.lower, [*words.split(), *stated]) if w in units), "")
     return unit or ("dollars" if role == "money" else "")
 
