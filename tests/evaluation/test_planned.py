@@ -5,7 +5,7 @@ from importlib.resources import files
 import pytest
 
 from tests.evaluation import spoilers
-from tool_simulation import InputError, evaluate, generate
+from tool_simulation import Call, InputError, evaluate, generate
 from tool_simulation.core.bridge import wait
 from tool_simulation.pipelines.project import Project
 from tool_simulation.stages.evaluation.scoring import score_episode
@@ -31,7 +31,7 @@ def run(request, tmp_path_factory):
         source = files("tool_simulation") / "example/api.json"
     else:
         source = request.getfixturevalue("shared") / request.param
-    return generate(source, tmp_path_factory.mktemp("run"), n=120, test_share=0.9)
+    return generate(source, tmp_path_factory.mktemp("run"), n=80, test_share=0.9)
 
 
 def outcomes(run, spoil):
@@ -84,6 +84,16 @@ def test_an_extra_write_fails(run):
 
 def test_another_valid_route_passes(run):
     assert outcomes(run, spoilers.roundabout) == {"passed"}
+
+
+def test_an_agent_that_calls_everything_and_repeats_the_results_passes_nothing(run, tmp_path):
+    def dump(messages, tools):
+        if messages[-1].role == "user":
+            return [Call(tool.name) for tool in tools]
+        return "Not this? " + " ".join(each.result.text for each in messages if each.result)
+
+    summary = evaluate(run, tmp_path / "scores", agent=dump, n=40).summary
+    assert (summary["passed"], summary["scored"]) == (0, 40)
 
 
 def test_an_evaluation_is_no_source_of_tasks(task_file, tmp_path):

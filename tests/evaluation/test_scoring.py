@@ -1,10 +1,11 @@
 import pytest
 
-from tests.evaluation.bins import run, scripted, task, turn, verdict
+from tests.evaluation.bins import EFFECTS, run, scripted, task, turn, verdict
 from tool_simulation.core.episode import Ending, EpisodeOver
 from tool_simulation.core.record import Call
 from tool_simulation.core.task import Fault, Task, Turn
 from tool_simulation.core.testing_utils import ScriptedModel
+from tool_simulation.stages.evaluation.tapes import task_of
 from tool_simulation.stages.function_calling.agents import GoldAgent, IdleAgent, ModelAgent
 
 ADD, DROP, GET = "add_stock(bin=4, count=5)", "drop_bin(bin=4)", "get_bin(bin=4)"
@@ -121,6 +122,7 @@ def test_any_valid_route_and_phrasing_passes(task, lines):
         (MISSING, ["add_stock(bin=77, count=5)", "Added."], "wrong_answer"),
         (MISSING, ["add_stock(bin=78, count=5)", SORRY], "wrong_argument"),
         (MISSING, [Call("get_bin", problem="Bad JSON."), SORRY], "malformed_call"),
+        (MISSING, ["list_bins(), get_time(), get_bin()", SORRY], "wrong_tool"),
         (HICCUP, [ADD, SORRY], "gave_up"),
         (DENIED, [FIND, ADD, "add_stock(bin=4, count=50)", SORRY], "side_effect"),
         (DENIED, [FIND, SORRY], "gave_up"),
@@ -234,3 +236,11 @@ def test_an_agent_may_find_early_that_there_is_nothing_to_confirm():
         turn("Yes.", "drop_bin(bin=77)", answer=SORRY, closing="decline"),
     )
     assert verdict(doomed, "get_bin(bin=77)", "There is no bin 77.", "It isn't there.") == "passed"
+
+
+def test_a_tape_that_nobody_planned_becomes_a_task():
+    query = Task("t", (Turn("Add some to bin 4."), Turn("5.")), effects=EFFECTS)
+    tape = run(query, scripted("How many?", "add_stock(bin=44, count=5)", ADD, "Done."))
+    learned = task_of(tape)
+    assert verdict(learned, "How many, please?", ADD, "Added.") == "passed"
+    assert verdict(learned, ADD, "Right?", "Done.") == "guessed"

@@ -28,7 +28,7 @@ tasks:
     must_state: [12]
   - id: which
     request: What's the forecast?
-    expect: ask
+    expect: Ask
   - id: fact
     request: What is in bin 9?
     must_state: Hinges
@@ -118,7 +118,7 @@ def test_a_faulty_task_is_refused_with_its_line_before_any_model_call(
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("text", ["", "[]", "tasks: []", "tasks:"])
+@pytest.mark.parametrize("text", ["", "[]", "tasks: []", "tasks:", "Hello.\nWhat is in bin 4?"])
 def test_a_file_with_no_tasks_is_refused(task_file, tmp_path, text):
     with pytest.raises(InputError, match="holds no tasks"):
         evaluate(task_file(text), tmp_path / "run", agent="gold")

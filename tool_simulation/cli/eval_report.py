@@ -10,7 +10,7 @@ from tool_simulation.cli.report import one_line, show_next, show_spending
 from tool_simulation.pipelines.run import Run
 from tool_simulation.stages.evaluation.summary import Audit, Comparison, Rate, Results, Standing
 
-_MOST_ROWS = 12  # of a breakdown; summary.json has them all
+_MOST_ROWS = 15  # of a breakdown; summary.json has them all
 _MOST_NAMES = 5
 
 

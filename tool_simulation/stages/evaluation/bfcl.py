@@ -105,13 +105,10 @@ def _task(entry: Entry, truths: dict[str, Entry], answers: Path) -> Task:
     gold = tuple(answer.call() for answer in key.answers)
     if key.expects == "any":
         gold = tuple(Answer(tool.name, {}).call() for tool in own_tools[:1])
+    steps, answer = ((gold,), "") if gold else ((), "None of my tools does that.")
     return Task(
         asked.id,
-        (
-            Turn(
-                last.content, (gold,) if gold else (), "" if gold else "None of my tools does that."
-            ),
-        ),
+        (Turn(last.content, steps, answer, "answer" if gold else "decline"),),
         kind=category,
         split="test",
         context=tuple(Message(said.role, said.content) for said in before),

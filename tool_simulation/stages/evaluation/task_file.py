@@ -1,7 +1,7 @@
 """Tasks that a person wrote, in YAML, JSON or JSON Lines."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -41,7 +41,7 @@ class _Turn(Struct, forbid_unknown_fields=True):
     request: str = ""
     calls: list[str | _Call] | str | None = None
     must_state: Any = None
-    expect: Closing | None = None
+    expect: str | None = None
 
 
 class _State(Struct, forbid_unknown_fields=True):
@@ -86,10 +86,11 @@ def read_heading(document: Document) -> Heading:
 
 def read_tasks(document: Document, tools: Toolset) -> Iterator[tuple[Task, Entry]]:
     """Each task as it is written, with its place. Its context holds its policy alone."""
-    heading, taken = read_heading(document), set()
-    found = entries(document, "tasks") if heading.tasks else entries(document)
-    if not document.data or (found[0].data is document.data and "tasks" in document.data):
-        raise document.error((), "holds no tasks.")
+    wrapped = isinstance(document.data, dict) and "tasks" in document.data
+    listed = document.data["tasks"] if wrapped else document.data
+    if not (listed and isinstance(listed, list | dict)):
+        raise document.error((), "holds no tasks. Write a list of them, each with a `request`.")
+    found, taken = entries(document, "tasks") if wrapped else entries(document), set()
     for number, entry in enumerate(found, 1):
         task = _task(entry, f"task-{number}", tools)
         if task.id in taken:
@@ -142,7 +143,9 @@ def _turn(written: _Turn, place: Entry, tools: Toolset) -> Turn:
         raise place.error(
             'true and false cannot be found in words. Write "yes" or "no".', "must_state"
         )
-    closing = written.expect
+    closing: Any = written.expect and written.expect.strip().lower()
+    if closing not in (None, *get_args(Closing)):
+        raise place.error(f"must be one of {', '.join(get_args(Closing))}.", "expect")
     if closing is None and (calls or facts or written.calls is not None):
         closing = "answer" if calls or written.calls is None else "chat"
     if closing == "chat" and calls:

@@ -27,8 +27,8 @@ from tool_simulation.stages.evaluation.matching import (
 )
 from tool_simulation.stages.evaluation.transcript import Exchange, Played
 
-# More calls than this are a search by brute force, not a route.
-_CALLS_PER_EXPECTED, _SPARE_CALLS = 3, 4
+# More than these is a search by brute force, not a route.
+_CALLS_PER_EXPECTED, _SPARE_CALLS, _SPARE_TOOLS = 3, 4, 3
 _SHOWN_CHARACTERS = 200
 _FAILURES_LAST = attrgetter("result.error")
 
@@ -81,7 +81,9 @@ class Work:
                 yield Problem(kind, f"{shown(each.call)} was not asked for.", each.at)
         if unread:
             yield from self._guesses(unread[0])
-        if len(self.made) > _CALLS_PER_EXPECTED * len(self.due) + _SPARE_CALLS:
+        strays = {each.call.name for each in extra} - {call.name for call in self.due}
+        most = _CALLS_PER_EXPECTED * len(self.due) + _SPARE_CALLS
+        if len(self.made) > most or len(strays) > _SPARE_TOOLS:
             reason = f"{len(self.made)} calls were made where {len(self.due)} would do."
             yield Problem("needless_call", reason, self.now.last)
 
@@ -144,18 +146,18 @@ class Work:
 
     def _found_it_missing(self, missing: Sequence[Call]) -> bool:
         """Whether the agent learned by another lookup that there is nothing to act on."""
+        if self.now.turn.closing != "decline" or self.episode.task.faults:
+            return False
+        tried = [each.call for each in self.made]
+        sought = [leaf for call in missing for _, leaf in leaves(call.arguments)]
+        to_the_point = len(tried) <= len(self.due) or any(
+            lookups.absent(sought, call.arguments) != sought for call in tried
+        )
         return (
-            self.now.turn.closing == "decline"
-            and not self.episode.task.faults
+            to_the_point
             and all(map(self._effect, missing))
-            and any(
-                self._effect(e.call) == "read" and is_valid(e.call, self.tools) for e in self.made
-            )
-            and not any(
-                lookups.contradicts(each.call, call, self.tools)
-                for each in self.made
-                for call in missing
-            )
+            and any(self._effect(call) == "read" and is_valid(call, self.tools) for call in tried)
+            and not any(lookups.contradicts(a, b, self.tools) for a in tried for b in missing)
         )
 
     def _wrote_otherwise(self, unwritten: Sequence[Call], extra: Sequence[Exchange]) -> bool:
