@@ -78,16 +78,17 @@ class Session:
         call, result = self.call(name, record)
         changed = [c for c in self.state.changes() if c not in before and c.kind == does.kind]
         if result.error or (does.action == "update" and not changed):
+            self.expected.clear()  # it may have undone an earlier write
             return None
         assert changed, f"{name} created nothing"
         change = changed[-1] if does.action == "create" else changed[0]
         if len(changed) > 1:
             return change.after
         fields = self.expected.setdefault((does.kind, change.id), {})
-        for field in (*does.adds.values(), *does.subtracts.values(), *does.renews):
-            fields.pop(field, None)
-        for field in (*does.assigns, *does.sets.values()):
-            fields.pop(field.partition(".")[0], None)
+        moved = (*does.adds.values(), *does.subtracts.values(), *does.renews, *does.assigns)
+        touched = {field.partition(".")[0] for field in (*moved, *does.sets.values())}
+        for field in [field for field in fields if field.partition(".")[0] in touched]:
+            del fields[field]
         fields |= {f: value for f, value in does.assigns.items() if isinstance(value, str | bool)}
         for argument, field in does.sets.items():
             value = reach(call.arguments, argument)

@@ -31,6 +31,7 @@ _RANGE = re.compile(
 )
 _CEILING = re.compile(rf"\b(?:max(?:imum)?(?: of| is|:)?|up to|at most) {_NUMBER}\b(?!,\d)", re.I)
 _FLOOR = re.compile(rf"\b(?:min(?:imum)?(?: of| is|:)?|at least) {_NUMBER}\b(?!,\d)", re.I)
+_DESCRIBING = re.compile(r"^(user ?name|IDs?|URL|SHA|optional|required|integer)$| (name|ID|path)$")
 _SHAPES = ((r"[A-Z]{2,}", "U"), (r"[a-z]+", "a"), (r"[A-TV-Z]a?|Ua", "T"), (r"\d+", "9"))
 
 
@@ -52,7 +53,9 @@ def choices(schema: Schema) -> list[Any]:
     # A bracket of bare alternatives, as in "The unit (metric or imperial)".
     found = found or re.search(r"\(((?:[\w'-]+(?:, | or |, or |/))+[\w'-]+)\)", description)
     listed = _listed(found[1]) if found and not _EXAMPLES.match(found[1]) else []
-    return listed if len(listed) > 1 and not any(map(_is_layout, listed)) else []
+    # "(username or organization)" says what the value is, and does not list values.
+    described = any(_is_layout(item) or _DESCRIBING.search(item) for item in listed)
+    return listed if len(listed) > 1 and not described else []
 
 
 def examples(schema: Schema) -> list[str]:
@@ -75,7 +78,7 @@ def shape(text: str) -> str:
     """What "Austin, TX" and "San Diego, CA" have in common."""
     for pattern, mark in _SHAPES:
         text = re.sub(pattern, mark, text)
-    return re.sub(r"([Ta])(?:[ '-][Ta])+", r"\1", text)
+    return re.sub(r"([TaU])(?:[ '_-][TaU])+", r"\1", text)
 
 
 def _description(schema: Schema) -> str:

@@ -169,6 +169,8 @@ def _object(name: str, schema: Schema, about: str, today: date) -> Maker:
 
 def _array(name: str, schema: Schema, about: str, today: date) -> Maker:
     one = "_".join([*words(name)[:-1], *map(singular, words(name)[-1:])])
+    if one == "body":  # a whole request, which is named by its tool
+        one = about if meaning_of(about, {}) in ("field", "id", "email", "url") else "tag"
     if fixed := [compile_maker(one, item, about, today) for item in schema.get("prefixItems", ())]:
         return lambda draw: [make(draw) for make in fixed]
     items = {"description": schema.get("description", "")} | schema.get("items", {})

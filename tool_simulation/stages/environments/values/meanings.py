@@ -18,9 +18,9 @@ _FORMATS = {
 # Words that mean little until one knows what they are the name, or the text, of.
 _VAGUE = frozenset(
     "name title label subject summary type category kind query description content body text "  # noqa: SIM905
-    "status state code number key value size source target destination location address path region".split()
+    "status state code number key value size source target destination location address path region to from".split()
 )
-_NAMING = ("name", "title", "label", "subject", "summary")
+_NAMING = ("name", "title", "subject")
 # A passing mention of a "case" or a "task" does not make a value one.
 _PROSE = ("problem", "task", "change", "article", "message", "event", "project", "slug", "service")
 _FILLERS = frozenset(["list", "array", "new", "old", "str", "string", "filter", "param", "info"])
@@ -34,7 +34,7 @@ def meaning_of(name: str, schema: Schema, about: str = "") -> str:
     said = tuple(word for word in stems(name) if len(word) > 1 and not word.isdigit())
     while len(said) > 1 and said[-1] in _FILLERS:
         said = said[:-1]
-    said = said[1:] if len(said) > 1 and said[0] in ("new", "old") else said
+    said = said[1:] if len(said) > 1 and said[0] in ("new", "old", "display") else said
     description = str(schema.get("description", ""))[:400]
     if is_id(name):
         return "uuid" if re.search("uuid|guid", f"{name} {description}", re.I) else "id"
@@ -47,7 +47,11 @@ def meaning_of(name: str, schema: Schema, about: str = "") -> str:
 
 
 def _number_meaning(said: tuple[str, ...], description: str, about: str) -> str:
-    if said[-1:] == ("timestamp",) or re.search(r"\b(unix|epoch)\b", description, re.I):
+    if (
+        said[-1:] == ("timestamp",)
+        or said in (("created",), ("updated",))
+        or re.search(r"\b(unix|epoch)\b", description, re.I)
+    ):
         return "datetime"
     unit = re.search(r"\b(?:in|of) (second|minute|hour|day|night|week|month|year)s\b", description)
     if unit and _ending(said, "numbers") in ("", "minute", "month", "second"):
@@ -67,6 +71,10 @@ def _text_meaning(said: tuple[str, ...], description: str, about: str) -> str:
     head = said[-1] if said else ""
     if head not in _VAGUE:
         found = _ending(said) or _first(stems(description)[:10]) or _first(said)
+        # "The zipcode of the city" and "The recipient's email" say more than their names.
+        told = re.match(r"(?:the )?(?:\w+'s )?(zip|postal|email|phone)", description, re.I)
+        if told and found in ("person", "city", "location"):
+            return _ending(words(told[1])) or "postcode"
         handle = re.search(r"user ?name|login|handle|repo\w* owner", description, re.I)
         return "username" if found == "person" and handle else found
     if len(said) > 1 and (found := _ending(said, at_least=2)):
@@ -79,7 +87,7 @@ def _text_meaning(said: tuple[str, ...], description: str, about: str) -> str:
             return found
     if head == "state" and re.search(r"\bUS\b|U\.S|province|address|located|city", description):
         return "state"
-    if head in ("source", "target", "destination", "location", "value"):
+    if head in ("source", "target", "destination", "to", "from", "value"):
         for word in (*stems(description)[:12], *stems(about)):
             if word in (
                 "file",
@@ -90,6 +98,7 @@ def _text_meaning(said: tuple[str, ...], description: str, about: str) -> str:
                 "url",
                 "address",
                 "airport",
+                "email",
             ):
                 return "path" if word == "file" else word
     return _ending((head,))

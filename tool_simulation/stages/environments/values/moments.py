@@ -22,9 +22,33 @@ _COMMON = (
 )  # fmt: skip
 _DEFAULTS = {"date": _COMMON[0], "datetime": _COMMON[1], "time": "%H:%M"}
 _FORMATS = {"date": _COMMON[0], "date-time": _COMMON[1], "time": "%H:%M:%SZ"}
-_FIRST = {"created", "creation", "enqueued", "opened", "joined", "registered", "issued", "added"}
+_FIRST = {
+    "create",
+    "created",
+    "creation",
+    "enqueued",
+    "opened",
+    "joined",
+    "registered",
+    "issued",
+    "added",
+}
 _LAST = {"end", "until", "to", "before", "out", "checkout", "return", "arrival", "dropoff", "max"}
-_PAST = {"last", "since", "after", "before", "timestamp", "release", "purchase", "hire", "sent"}
+_PAST = {
+    "create",
+    "creation",
+    "update",
+    "done",
+    "last",
+    "since",
+    "after",
+    "before",
+    "timestamp",
+    "release",
+    "purchase",
+    "hire",
+    "sent",
+}
 _AHEAD = {"expire", "expiry", "expiration", "due", "next", "scheduled", "estimated", "expected"}
 _OF_THE_PAST = {
     "history", "historical", "report", "transaction", "log", "statement", "stock", "audit",
@@ -49,7 +73,10 @@ def moment_maker(meaning: str, name: str, schema: Schema, about: str, today: dat
                 return start
             if "started" in said:
                 return start + 2
-            return start + draw.between(60 if said & {"updated", "modified"} else 3, 60) * 14_000
+            return (
+                start
+                + draw.between(60 if said & {"updated", "update", "modified"} else 3, 60) * 14_000
+            )
         hour = draw.between(16, 37) * 1_800
         start = draw.memo.setdefault("ahead", draw.between(1, 75) * DAY + hour)
         if said & _LAST or said & {"expire", "expiry", "expiration"}:

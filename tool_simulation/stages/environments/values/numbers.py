@@ -40,7 +40,8 @@ def number_maker(meaning: str, name: str, schema: Schema) -> Maker:
     step = Fraction(str(schema.get("multipleOf", max(usual_step, int(whole)))))
     step = Fraction(step.numerator) if whole else step
     first, last = _multiples(low, high, step, schema)
-    while last - first < 4 and "multipleOf" not in schema and step > (1 if whole else 1e-9):
+    enough = 1 if meaning and usual_step == 1 else 4  # pages and guests stay whole
+    while last - first < enough and "multipleOf" not in schema and step > (1 if whole else 1e-9):
         step = Fraction(1) if step > 1 else step / 10
         first, last = _multiples(low, high, step, schema)
     if last < first:
@@ -70,7 +71,7 @@ def _usual(meaning: str, schema: Schema) -> _Span:
     shown += [float(each) for each in examples(schema) if each.replace(".", "", 1).isdecimal()]
     if meaning not in spans() and type(schema.get("default")) in (int, float):
         shown.append(schema["default"])
-    low, high, step = spans().get(meaning, (1, 60, 1 if schema.get("type") == "integer" else 0.5))
+    low, high, step = spans().get(meaning, (1, 60, 1))
     described = str(schema.get("description", "")).lower()
     if meaning == "percent" and ("decimal" in described or "fraction" in described):
         return 0.01, 0.3, 0.005

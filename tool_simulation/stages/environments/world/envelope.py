@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from tool_simulation.core.toolset import Schema, Tool
@@ -19,11 +19,11 @@ from tool_simulation.stages.environments.values.schemas import (
     telling,
 )
 from tool_simulation.stages.environments.world.arithmetic import calculation
-from tool_simulation.stages.environments.world.fitting import counterpart
+from tool_simulation.stages.environments.world.fitting import coerce, counterpart
 from tool_simulation.stages.environments.world.listing import Page
 from tool_simulation.stages.environments.world.operation import Outcome
 from tool_simulation.stages.environments.world.scene import Scene
-from tool_simulation.stages.environments.world.spec import Record, WorldSpec, noun
+from tool_simulation.stages.environments.world.spec import Behaviour, Kind, Record, WorldSpec, noun
 from tool_simulation.stages.environments.world.verbs import only_looks, past_tense, read_name
 
 _MOST_FIELDS = 10
@@ -58,6 +58,7 @@ class Envelope:
         self._tool, self._today = tool, today
         self._does = does = spec.behaviour(tool.name)
         self._kind = spec.kinds.get(does.kind)
+        self._shown = _kind_shown(spec, does, schema)
         self._arguments = properties(flatten(tool.parameters, depth=2))
         self._meanings = {name: meaning_of(name, each) for name, each in self._arguments.items()}
         self._acts = does.writes or (does.action == "answer" and not only_looks(tool))
@@ -86,13 +87,13 @@ class Envelope:
         about = self._does.kind or self._tool.name
         items = schema.get("items", {})
         if properties(items) and self._does.action == "answer":
-            return self._findings(name, schema, self._object(name, items, "", False))
+            return self._findings(schema, self._object(name, items, "", False))
         make = compile_maker(
             name or "_".join(read_name(self._tool).things), schema, about, self._today
         )
         return lambda occasion: make(occasion.draw)
 
-    def _findings(self, name: str, schema: Schema, item: Filler) -> Filler:
+    def _findings(self, schema: Schema, item: Filler) -> Filler:
         """Several objects, each of which agrees with the arguments."""
         count = min(max(schema.get("minItems", 0), 2), schema.get("maxItems", 2))
 
@@ -101,7 +102,7 @@ class Envelope:
             for _ in range(count):
                 occasion.draw.memo = {}
                 found.append(item(occasion))
-            return found
+            return [each for each in found if each]
 
         return fill
 
@@ -146,7 +147,14 @@ class Envelope:
         does, kind, said = self._does, schema.get("type"), set(words(name))
         if does.action == "list" and (paging := _paging(said, kind)):
             return paging
-        verdict = said & {"status", "result", "outcome"} or said <= _SUCCESS
+        verdict = words(name)[-1:] in (("status",), ("result",), ("outcome",)) or said <= _SUCCESS
+        if (
+            kind == "string"
+            and verdict
+            and "operation" in str(schema.get("description"))
+            and not choices(schema)
+        ):
+            return lambda occasion: "success"
         if self._acts and kind == "boolean" and (verdict or said & _SUCCESS):
             return lambda occasion: True
         if kind == "boolean" and said & {"ok", "success", "error"}:
@@ -162,6 +170,15 @@ class Envelope:
             if work := calculation(self._tool, name, self._arguments):
                 return lambda occasion: work(occasion.arguments)
         if listed := choices(schema):
+            for argument, given in self._arguments.items():  # mode "on" shows as status "on"
+                ours = {
+                    each: coerce(each, {"enum": listed})
+                    for each in choices(given)
+                    if type(each) is str
+                }
+                ours = {each: value for each, value in ours.items() if value in listed}
+                if len(ours) > 1:
+                    return partial(_translated, argument, ours)
             return self._choice(listed, bool(verdict))
         if kind == "string" and verdict and (self._acts or said == {"status"}):
             return lambda occasion: "success"
@@ -175,6 +192,8 @@ class Envelope:
     def _field(self, name: str) -> str:
         """The field of the record that a receipt repeats: its id, its label, what was written."""
         does, kind = self._does, self._kind
+        if self._shown:
+            return counterpart(name, self._shown.fields)
         if not kind or does.action == "list":
             return ""
         if not kind.id:
@@ -211,6 +230,19 @@ class Envelope:
 
 
 _PRESENT = {"at", "timestamp", "created", "updated", "sent"}
+
+
+def _kind_shown(spec: WorldSpec, does: Behaviour, schema: Schema) -> Kind | None:
+    """The kind of the record that a stateless tool is asked about, if its reply is that record."""
+    kinds = [spec.target(ref)[0] for ref in does.refs.values()] if does.action == "answer" else []
+    if not kinds:
+        return None
+    kind = spec.kinds[max(reversed(kinds), key=lambda name: len(list(spec.ancestors(name))))]
+    return kind if len(kind.fields.keys() & properties(schema).keys()) > 3 else None
+
+
+def _translated(argument: str, words: dict[str, Any], occasion: Occasion) -> Any:
+    return words.get(str(occasion.arguments.get(argument)))
 
 
 def _payload(occasion: Occasion) -> Any:

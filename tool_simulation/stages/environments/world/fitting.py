@@ -7,6 +7,7 @@ from typing import Any
 from tool_simulation.core.record import to_json
 from tool_simulation.core.toolset import Schema
 from tool_simulation.core.validation import compile_schema
+from tool_simulation.stages.environments.values.lexicon import table
 from tool_simulation.stages.environments.values.names import ID_WORDS, spelling, stems
 from tool_simulation.stages.environments.values.schemas import json_type, properties
 
@@ -62,7 +63,9 @@ def coerce(value: Any, schema: Schema) -> Any:
     wanted, given = schema.get("type"), json_type(value)
     if "enum" in schema and value not in schema["enum"]:
         forms = [spelling(str(value)) + ending for ending in ("", "d", "ed")]
-        return next((each for each in schema["enum"] if spelling(str(each)) in forms), value)
+        forms += map(spelling, table("states").get(forms[0], ()))  # START leads to "running"
+        alike = {spelling(str(each)): each for each in schema["enum"]}
+        return next((alike[form] for form in forms if form in alike), value)
     if wanted == given or value is None:
         return value
     if wanted == "array":

@@ -70,7 +70,7 @@ class Operation:
         action = does.cases.get(str(arguments.get(does.switch)), does.action)
         named = self._named(at, arguments) if self._groups else {}
         if action == "answer":
-            return Outcome(action, [])
+            return Outcome(action, [row.record for _, row in named.values()])
         if action == "list":
             return self._list(at, arguments, named)
         if not does.each:
@@ -226,6 +226,8 @@ class Operation:
                 elif holder in named:
                     other, stale = named[holder]
                     id_field = self._spec.kinds[other].id
+                    if other == kind and stale.record[id_field] == record.get(id_field):
+                        raise Refusal(f"{holder} must be another {noun(kind)}.", about=kind)
                     row = self._pick(at, other, {id_field: stale.record[id_field]}, {})
                     at.change(other, row, at.moved(other, row.record, field, amount, sign))
         return record

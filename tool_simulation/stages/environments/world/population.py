@@ -95,13 +95,20 @@ class Factory:
             if "default" in schema and schema["default"] is not None:
                 fixed[field] = schema["default"]
             elif listed := choices(schema):
-                fixed[field] = listed[0]
+                if field not in settable or words(field)[-1:] in (("status",), ("state",)):
+                    fixed[field] = listed[0]
             elif kind in ("boolean", "array"):
                 fixed[field] = [] if kind == "array" else bool(said & _TRUE_AT_FIRST)
             elif kind in ("integer", "number") and (said & _ZERO_AT_FIRST or field in added_to):
                 fixed[field] = 0 if self.accepts(field, 0) else schema.get("minimum", 1)
             elif field in self.clocks:
-                if field in self.touched or said & {"created", "creation", "timestamp", "sent"}:
+                if field in self.touched or said & {
+                    "created",
+                    "create",
+                    "creation",
+                    "timestamp",
+                    "sent",
+                }:
                     stamped.append(field)
                 elif field not in settable and not any(word.endswith("ed") for word in said):
                     made.append(field)

@@ -69,6 +69,8 @@ class Replier:
         part, kind = self._does.part, self._place.get("type")
         if part:
             values = [reach(record, part) for record in outcome.records]
+            if (shown := properties(self._place)) and values and isinstance(values[-1], dict):
+                values[-1] = {key: value for key, value in values[-1].items() if key in shown}
             if outcome.action == "read" and values == [None] and kind in ("object", None):
                 raise Refusal(f"This {noun(self._does.kind)} has no {noun(part)}.", 404)
         elif columns := self._columns:

@@ -31,6 +31,9 @@ def usual_fields(things: tuple[str, ...]) -> dict[str, Schema]:
 
 def _field(entry: str) -> tuple[str, Schema]:
     name, _, values = entry.partition("=")
+    if "~" in name:
+        name, _, owner = name.partition("~")
+        return name, {"type": "string", "description": f"The {name} of the {owner}."}
     if values:
         return name, {"type": "string", "enum": values.split("/")}
     return name.rstrip("#$?"), {"type": _TYPES.get(name[-1], "string")}
@@ -55,7 +58,8 @@ def likely_reply(tool: Tool) -> Schema:
     if not fields and (name.sense == "compute" or meaning_of(thing, number) not in ("", "id")):
         return _object({singular(thing): number})
     fields = fields or usual_fields(name.things) or usual_fields(stems(tool.name))
-    if name.sense in ("list", "search") or thing != singular(thing):
+    several = name.sense in ("list", "search") and (not fields or fields.keys() & {"name", "title"})
+    if several or thing != singular(thing):
         found = _object(fields or {"name": {"type": "string"}, "description": {"type": "string"}})
         return _object({thing if name.things else "results": {"type": "array", "items": found}})
     if not fields and meaning_of(thing, {}):

@@ -25,8 +25,9 @@ def infer_world(tools: Toolset) -> WorldSpec:
     # Arguments add fields to the kinds, so a second pass sees them all.
     for each in ordered:
         interpreter.behaviour(each)
+    written = {each.kind for each in readings if each.action in ("create", "update", "delete")}
     for draft in drafts.values():
-        furnish(draft)
+        furnish(draft, public=draft.name not in written)
         draft.choose_label()
     behaviours = {each.tool.name: interpreter.behaviour(each) for each in ordered}
     left = [e for e in readings if e.action == "answer" and not e.refs and not e.tool.route]

@@ -7,6 +7,7 @@ from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.meanings import MOMENTS, meaning_of
 from tool_simulation.stages.environments.values.names import is_id, spelling, stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
+from tool_simulation.stages.environments.values.texts import WEAK
 from tool_simulation.stages.environments.world.inference.drafts import MOST_FIELDS, Draft
 from tool_simulation.stages.environments.world.inference.reading import Reading
 from tool_simulation.stages.environments.world.spec import ANY_TEXT
@@ -28,7 +29,16 @@ _CONTROLS = {
     "method", "select", "minimal", "pretty", "reverse", "retrieve", "show", "dry", "sort", "page",
 }  # fmt: skip
 # A reply need not show these for a search by them to make sense.
-_FACETS = (("status",), ("state",), ("type",), ("category",), ("kind",), ("level",), ("genre",))
+_FACETS = (
+    ("status",),
+    ("state",),
+    ("type",),
+    ("category",),
+    ("kind",),
+    ("level",),
+    ("genre",),
+    ("priority",),
+)
 _TRAITS = ("id", "city", "location", "date", "country", "category", "person", "email", "postcode")
 _WRAPPING = {"body", "data", "update", "change", "input", "payload", "field", "attribute", "patch"}
 
@@ -80,7 +90,12 @@ def map_writes(reading: Reading, draft: Draft, taken: set[str]) -> dict[str, str
             name = f"{name}_given"
         essential = reading.action == "create" and path in reading.required
         roomy = not draft.shown and len(draft.filled) < MOST_FIELDS and is_scalar(schema)
-        usual = reading.action == "create" or path in reading.required or "enum" in schema
+        known = (
+            stems(name)[-1:] in _FACETS if choices(schema) else meaning_of(name, schema) not in WEAK
+        )
+        usual = known and (
+            reading.action == "create" or path in reading.required or "enum" in schema
+        )
         secret = meaning_of(name, schema) == "password"
         filled = (essential and (is_scalar(schema) or not draft.shown)) or (roomy and usual)
         sets[path] = draft.field(name, schema, filled=filled and not secret)
@@ -124,7 +139,11 @@ def _selector(name: str, schema: Schema, draft: Draft, required: bool) -> tuple[
         return None
     if not field and said == ("pattern",) and draft.find("path"):
         field = "path"
-    if not field and said and _QUERIES.issuperset(set(said) - {"string", *stems(draft.name)}):
+    if (
+        not field
+        and _QUERIES & set(said)
+        and set(said) <= {*_QUERIES, "string", *stems(draft.name)}
+    ):
         return ("searches", ANY_TEXT) if text else None
     bound = "at_least" if _LOWER.intersection(said) else "at_most" if _UPPER & set(said) else ""
     measured = meaning in MOMENTS or schema.get("type") in ("integer", "number")

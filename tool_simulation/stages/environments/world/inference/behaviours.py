@@ -154,7 +154,7 @@ class Interpreter:
         values = settable(reading, draft, taken) if reading.action == "update" else {}
         whole = next(iter(values)) if len(values) == 1 and not properties(schema) else ""
         schema = schema or (values[whole] if whole else {"type": "object"})
-        if is_scalar(draft.known.get(draft.find(name), schema)) != is_scalar(schema):
+        if properties(schema) and is_scalar(draft.known.get(draft.find(name), schema)):
             name += "_details"  # a site's `ssl` is a flag, and its /ssl a certificate
         field = draft.field(name, schema, filled=bool(reader))
         if reading.action == "read":

@@ -38,7 +38,10 @@ def state_change(reading: Reading, draft: Draft) -> dict[str, Any]:
         undone = verb.removeprefix("un") if verb.startswith("un") else ""
         field = draft.find("status") or draft.find("state")
         flag = undone or verb in table("states")["flags"]
-        if field in draft.open and not flag:
+        shown = draft.known.get(field, {}).get("examples", ())
+        if undone and past_tense(undone) in shown:
+            value = shown[0]
+        elif field in draft.open and not flag:
             value = targets[0]
             draft.field(field, {"type": "string", "enum": [value]})
         elif (

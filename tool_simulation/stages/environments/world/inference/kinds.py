@@ -11,6 +11,14 @@ from tool_simulation.stages.environments.world.inference.plain import kind_of
 from tool_simulation.stages.environments.world.inference.reading import Reading, key_owner
 from tool_simulation.stages.environments.world.topics import usual_fields
 
+_ALIKE = (
+    {"status", "state"},
+    {"name", "title", "subject"},
+    {"city", "location", "address", "area"},
+    {"text", "body", "message", "content"},
+    {"date", "in", "start"},
+    {"director", "directed"},
+)
 _RECEIPT_WORDS = {"status", "message", "success", "ok", "result", "code", "error", "content"}
 
 
@@ -34,6 +42,14 @@ def draft_kinds(readings: list[Reading]) -> dict[str, Draft]:
     for draft in drafts.values():
         if draft.id:
             _link_fields(draft, drafts)
+    for each in identified:  # a site's `session_id` is hardly that of a session within the site
+        each.refs = {
+            name: kind
+            for name, kind in each.refs.items()
+            if name in each.required
+            or kind == each.kind
+            or not _leads_to(drafts[kind], each.kind, drafts)
+        }
     for draft in drafts.values():
         _choose_parent(draft, drafts, [each for each in identified if each.kind == draft.name])
     return drafts
@@ -136,12 +152,7 @@ def _find_more_refs(reading: Reading, drafts: dict[str, Draft]) -> None:
             kind = kind_of(name, kinds, stems(reading.kind)) if is_id(name) else ""
             itself = kind == reading.kind and len(stems(name)) <= len(stems(kind)) + 1
             wanted = schema.get("items", schema).get("type")
-            if (
-                kind
-                and reading.kind in drafts[kind].links.values()
-                and name not in reading.required
-            ):
-                continue  # a site's `session_id` is hardly that of a session within the site
+
             if kind and not itself and name != reading.id and _fits(drafts[kind], wanted):
                 reading.refs.setdefault(name, kind)
 
@@ -232,20 +243,15 @@ def _leads_to(draft: Draft, kind: str, drafts: dict[str, Draft]) -> bool:
     return kind in seen
 
 
-def furnish(draft: Draft) -> None:
+def furnish(draft: Draft, *, public: bool) -> None:
     """Gives a kind that no reply describes the fields that such a thing usually has."""
-    if draft.id and not draft.shown:
-        usual = usual_fields(words(draft.name))
-        if not usual and len(draft.filled) - len(draft.links) < 3:
-            usual = usual_fields(("anything",))
-        said = {word for field in draft.known for word in stems(field)}
-        said |= {"status"} if "state" in said else set()
-        said |= {"name", "title"} if said & {"name", "title", "subject"} else set()
-        said |= {"date"} if said & {"time", "in", "start"} else set()
-        said |= {"city"} if "location" in said else set()
-        said |= (
-            {"text", "body", "content"} if said & {"text", "body", "message", "content"} else set()
-        )
-        for name, schema in usual.items():
-            if draft.find(name) or stems(name)[-1] not in said:
-                draft.field(name, {} if draft.find(name) else schema)
+    if not draft.id or draft.shown:
+        return
+    usual = usual_fields(("public",) * public + words(draft.name))
+    if not usual and len(draft.filled) - len(draft.links) < 3:
+        usual = usual_fields(("anything",))
+    said = {word for field in draft.known if field not in draft.links for word in stems(field)}
+    said = said.union(*(alike for alike in _ALIKE if alike & said))
+    for name, schema in usual.items():
+        if draft.find(name) or stems(name)[-1] not in said:
+            draft.field(name, {} if draft.find(name) else schema)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from tool_simulation.stages.environments.values.meanings import MOMENTS, meaning_of
 from tool_simulation.stages.environments.values.names import is_id, singular, stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
 from tool_simulation.stages.environments.world.inference.reading import (
@@ -15,6 +16,20 @@ from tool_simulation.stages.environments.world.verbs import only_looks
 
 _MAKING = ("create", "add", "new", "open", "place", "register", "insert", "schedule", "submit")
 _NAMING = ("name", "title", "path", "slug", "username", "email", "sha", "key", "filename")
+_NO_NAMES = (
+    *MOMENTS,
+    "city",
+    "location",
+    "address",
+    "country",
+    "message",
+    "comment",
+    "review",
+    "description",
+    "money",
+    "year",
+    "subject",
+)
 _BOOKINGS = ("booking", "reservation", "appointment", "order")
 _ROLES = {"receiver", "recipient", "sender", "assignee", "owner", "author", "member", "contact"}
 _DIRECTIONS = {"from", "to", "source", "destination", "target", "parent", "new", "old"}
@@ -170,7 +185,11 @@ class _Api:
         for name in single if kind in self._closed else ():
             said = tuple(word for word in stems(name) if word not in ("old", *context))
             by_name = not said or (len(said) == 1 and (said[0] in (*_NAMING, "source")))
-            if name in reading.required and (by_name or _abbreviates(said, context)):
+            if (
+                name in reading.required
+                and _can_name(name, reading)
+                and (by_name or _abbreviates(said, context))
+            ):
                 return name
         unclaimed = [n for n in reading.required if is_id(n) and not self._ref(n, reading)]
         return unclaimed[0] if len(unclaimed) == 1 and unclaimed[0] in single else ""
@@ -188,6 +207,8 @@ class _Api:
             or "enum" in schema
             or schema.get("type") != "string"
         ):
+            return ""
+        if not _can_name(argument, reading):
             return ""
         same = (k for k in self._kinds if k in self._closed and len(stems(k)) == len(said))
         return next((kind for kind in same if _abbreviates(said, stems(kind))), "")
@@ -269,7 +290,7 @@ class _Api:
         elif (
             kind
             and key in reading.required
-            and (rest or name.after or name.sense == "read" or not several)
+            and (rest or name.after or name.sense == "read" or is_id(key) or not several)
         ):
             reading.means("read", kind, key)
             reading.part = ("_".join(rest),) if rest else ()
@@ -300,10 +321,20 @@ class _Api:
 _QUALIFIERS = ("latest", "recent", "current", "active", "open", "upcoming", "top", "nearby", "all")
 
 
+def _can_name(argument: str, reading: Reading) -> bool:
+    """A date, a place or a piece of prose never names a stored record."""
+    return meaning_of(argument, reading.arguments[argument], reading.tool.name) not in _NO_NAMES
+
+
 def _natural_key(tools: list[Reading]) -> str:
     """An argument such as `sku`, which a record is created with and later fetched by."""
     given = {name for each in tools if each.name.sense == "create" for name in each.required}
-    used = [each.required for each in tools if each.name.sense in ("read", "delete")]
+    used = [
+        each.required
+        for each in tools
+        if each.name.sense in ("read", "delete")
+        and all(_can_name(name, each) for name in each.required)
+    ]
     alone = [names[0] for names in used if len(names) == 1 and names[0] in given]
     return next((name for name in alone if key_owner(name) is None and name not in _NAMING), "")
 
