@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tool_simulation.core.notebook import conversation_html
 from tool_simulation.core.record import Call, Message
 from tool_simulation.core.task import Change, Task
 
@@ -91,3 +92,8 @@ class Episode(Struct, kw_only=True):
     @property
     def calls(self) -> list[Call]:
         return [call for message in self.messages for call in message.calls]
+
+    def _repr_html_(self) -> str:
+        verdict = self.score.verdict if self.score else "kept" if self.kept else "rejected"
+        problems = [(problem.at, problem.kind, problem.reason) for problem in self.problems]
+        return conversation_html(f"{self.id}: {verdict}", self.messages, problems)

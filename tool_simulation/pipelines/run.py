@@ -10,6 +10,7 @@ import msgspec
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.files import read_text
+from tool_simulation.core.notebook import summary_html
 from tool_simulation.core.toolset import Tool, Toolset
 
 RUN_FORMAT = 1
@@ -43,6 +44,10 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
+
+    def _repr_html_(self) -> str:
+        first = next(self.episodes(), None)
+        return summary_html(repr(self), self.summary, first._repr_html_() if first else "")
 
     @cached_property
     def tools(self) -> Toolset:

@@ -1,0 +1,78 @@
+// A paged list beside the chosen row's details, for episodes and for compared tasks.
+
+/**
+ * `load(query)` gives a page of rows, `row(item)` a row's content and `open(id)` its details.
+ * The address's `id` chooses the row; without one the first is shown.
+ */
+function listBrowser({ noun, load, row, open }) {
+  const [list, pager] = [h("ol.rows"), h("footer.pager")];
+  const detail = h("article.detail", { tabindex: "-1", "aria-label": `The chosen ${noun}` });
+  const element = h(".browser", h("nav.list", { "aria-label": `${titled(noun)}s` }, list, pager), detail);
+  let [page, loaded, shown, current, latest] = [{ rows: [] }, null, null, "", 0];
+
+  /** A change of `query` or `size` loads the list again, and one of `look` the details. */
+  async function update(query, { size, look = "" }) {
+    const [turn, { id }] = [++latest, address()];
+    const wanted = JSON.stringify([query, size]);
+    element.classList.toggle("reading", Boolean(id));
+    if (wanted !== loaded || !(id ? page.rows.some((item) => item.id === id) : page.start === 0)) {
+      list.ariaBusy = "true";
+      const found = await load({ ...query, at: id });
+      if (turn !== latest) return;
+      [page, loaded, list.ariaBusy] = [found, wanted, "false"];
+    }
+    const moved = current !== (id ?? page.rows[0]?.id);
+    current = id ?? page.rows[0]?.id;
+    drawList();
+    if (moved) list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+    const showing = JSON.stringify([current, query.run, look]);
+    if (showing === shown) return;
+    const content = current && await open(current).catch((error) => h("p.empty", error.message));
+    if (turn !== latest) return;
+    shown = showing;
+    keepingFocus(() => fill(detail, h("a.back", { href: link({ ...address(), id: "" }) }, `← All ${noun}s`), content));
+    if (moved) detail.scrollTop = 0;
+  }
+
+  function drawList() {
+    const { rows, start, total, previous, next } = page;
+    const button = (label, id, text) =>
+      h("button", { id: `${label}-page`, "aria-label": `${titled(label)} page`, disabled: !id, onclick: () => go({ id }) }, text);
+    keepingFocus(() => {
+      fill(list, rows.map((item) => h("li", h("a.row", {
+        href: link({ ...address(), id: item.id }), "aria-current": item.id === current && "true",
+        tabindex: item.id !== current && rows.some(({ id }) => id === current) && "-1",
+      }, row(item)))), !total && h("li.empty", `No ${noun} matches${REPORT ? " in this report" : ""}.`));
+      fill(pager, h("span", { role: "status" }, previous || next ? `${number(start + 1)}–${number(start + rows.length)} of ` : "", count(total, noun)),
+        (previous || next) && [button("previous", previous, "‹"), button("next", next, "›")]);
+    });
+  }
+
+  function step(by) {
+    const at = page.rows.findIndex((item) => item.id === (address().id ?? current));
+    const id = at < 0 ? page.rows[0]?.id : page.rows[at + by]?.id ?? (by > 0 ? page.next : page.previous);
+    const inList = list.contains(document.activeElement);
+    if (id) go({ id });
+    if (inList) list.querySelector("[aria-current]")?.focus();
+  }
+
+  list.onkeydown = (event) => {
+    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (by) event.preventDefault();
+    if (by) step(by);
+  };
+
+  /** Shows a row's new state in place, so that a slip can be undone where it was made. */
+  function replace(item) {
+    page.rows = page.rows.map((each) => (each.id === item.id ? item : each));
+    shown = null;
+  }
+
+  function unfoldCalls() {
+    const calls = [...detail.querySelectorAll("details.call")];
+    const open = calls.some((call) => !call.open);
+    for (const call of calls) call.open = open;
+  }
+
+  return { element, update, replace, keys: { j: () => step(1), k: () => step(-1), e: unfoldCalls } };
+}
