@@ -187,6 +187,8 @@ def test_a_template_may_stand_in_the_tokenizers_settings(tmp_path):
         ("Some notes.", "shows no messages"),
         ("{{ messages.__class__.__mro__ }}", "cannot render"),
         ("{{ messages[0].clear() }}", "cannot render"),
+        ("{{ dict.clear(messages[0]) }}", "cannot render"),
+        ("{{ namespace(__html__=1) }}", "cannot hold '__html__'"),
         ("{% for m in messages %}{{ m.content }}{% endfor %}", "nothing ends a turn"),
     ],
 )

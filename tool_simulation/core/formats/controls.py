@@ -10,7 +10,9 @@ from tool_simulation.core.record import Message
 from tool_simulation.core.toolset import Tool
 
 BAR = "|\N{FULLWIDTH VERTICAL LINE}"
-TAG = re.compile(rf"""<\|"\|>|</?[\w{BAR}][\w{BAR}\u2581:/-]*>|\[/?[A-Z][A-Z_]{{3,}}\]""")
+TAG = re.compile(
+    rf"""<\|"\|>|</?[\w{BAR}][\w{BAR}\u2581:/-]*>|\[/?[A-Z][A-Z_]{{3,}}\]|```tool_outputs"""
+)
 # A template's prose may mention <tools> or <name>; what steers a model looks less like a word.
 _STEERING = re.compile(rf"[{BAR}_\[]|</?(?:s|bos|eos|escape|user|assistant|system)>")
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, ClassVar, NoReturn
 
 from jinja2 import TemplateError, nodes
+from jinja2.exceptions import SecurityError
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
 from jinja2.runtime import Context, LoopContext, Macro
@@ -32,13 +33,34 @@ class _Generation(Extension):
         return nodes.Scope(parser.parse_statements(("name:endgeneration",), drop_needle=True))
 
 
+class _Namespace(Namespace):
+    """Takes no underscore names, through which Python would call a template's values unchecked."""
+
+    def __init__(self, /, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+        for name, value in dict(*args, **kwargs).items():
+            self[name] = value
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if str(name).startswith("_"):
+            raise SecurityError(f"A namespace cannot hold {name!r}.")
+        super().__setitem__(name, value)
+
+
+class _Dict:
+    """Makes dicts without handing out their class, whose methods could change the caller's."""
+
+    __call__: Any = staticmethod(dict)
+    fromkeys = staticmethod(dict.fromkeys)
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         # Jinja finds a key only after a failed attribute look-up, and checks each one at length.
         kind = type(obj)
         if (kind is dict or kind is Declared) and attribute not in _DICT_ATTRIBUTES:
             return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
-        if (kind is Namespace or kind is LoopContext) and not attribute.startswith("_"):
+        if (kind is _Namespace or kind is LoopContext) and not attribute.startswith("_"):
             return getattr(obj, attribute) if hasattr(obj, attribute) else self.undefined()
         return super().getattr(obj, attribute)
 
@@ -78,5 +100,5 @@ def _raise_exception(message: str) -> NoReturn:
 
 SANDBOX = _Sandbox(trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols])
 SANDBOX.filters["tojson"] = _tojson
-SANDBOX.globals["raise_exception"] = _raise_exception
+SANDBOX.globals.update(raise_exception=_raise_exception, namespace=_Namespace, dict=_Dict())
 SANDBOX.globals["strftime_now"] = lambda pattern: datetime.now().strftime(pattern)
