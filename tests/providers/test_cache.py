@@ -37,6 +37,15 @@ def test_p25_only_what_changed_is_asked_again(serve, connect, tmp_path):
     assert len(server.seen) == len(changes) - 1
 
 
+def test_p25_an_edited_template_gets_no_stale_answer(serve, connect, tmp_path):
+    server, template = serve([{"choices": [{"text": "Hi."}]}]), tmp_path / "chat.jinja"
+    for opening in ("Be brief.", "Be brief.", "Be kind."):
+        turns = "{% for m in messages %}<|im_start|>{{ m.content }}<|im_end|>{% endfor %}"
+        template.write_text(opening + turns)
+        ask(connect(server, cache=tmp_path, template=str(template)))
+    assert [body["prompt"].partition(".")[0] for body in server.bodies] == ["Be brief", "Be kind"]
+
+
 def test_a_stored_answer_keeps_its_usage_and_costs_nothing(serve, connect, tmp_path):
     server, meter = serve([chat("Hi.")]), Meter()
     earlier = Message("assistant", "Yes?", usage=Usage(seconds=1))

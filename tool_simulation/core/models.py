@@ -80,6 +80,11 @@ def _identity(settings: ModelSettings) -> dict[str, Any]:
     identity = asdict(settings)
     for harmless in ("api_key_env", "timeout", "retries", "price"):
         del identity[harmless]
+    if chosen := settings.template:  # a file can be edited under the same name
+        from tool_simulation.core.formats import STYLES, load_format, load_style
+
+        form = load_style(chosen) if chosen in STYLES else load_format(chosen).template
+        identity["template"] = (chosen, form.source)
     provider, _, name = settings.name.partition("/")
     if provider in SERVICES:
         return identity | {"base_url": server_url(settings)}
