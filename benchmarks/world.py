@@ -54,7 +54,11 @@ def main():
         world = World(infer_world(tools), tools)
         stateful = sum(does.action != "answer" for does in world.spec.tools.values())
         routed = all(tool.route for tool in tools)
-        report(f"{name}: stateful tools, %", 100 * stateful / len(tools), at_least=80 if routed else None)
+        report(
+            f"{name}: stateful tools, %",
+            100 * stateful / len(tools),
+            at_least=80 if routed else None,
+        )
         costs = [call_cost(world, tool) for tool in tools]
         report(f"{name}: median call / (10 x JSON + 50 µs)", median(costs), at_most=1)
         report(f"{name}: slowest tool / (10 x JSON + 50 µs)", max(costs), at_most=1)

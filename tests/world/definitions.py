@@ -70,13 +70,18 @@ def _billing():
         ("get /v1/customers/{customer} getCustomer", "", None, customer),
         ("post /v1/customers/{customer} updateCustomer", "", obj("name email"), customer),
         ("delete /v1/customers/{customer} deleteCustomer", "", None, obj("id! deleted?!")),
-        ("get /v1/invoices listInvoices", "customer_id status=draft/open/paid/void", None, page(invoice)),
+        (
+            "get /v1/invoices listInvoices",
+            "customer_id status=draft/open/paid/void",
+            None,
+            page(invoice),
+        ),
         ("post /v1/invoices createInvoice", "", obj("customer_id! total$!"), invoice),
         ("get /v1/invoices/{invoice} getInvoice", "", None, invoice),
         ("post /v1/invoices/{invoice}/pay payInvoice", "", None, invoice),
         ("post /v1/invoices/{invoice}/void voidInvoice", "", None, invoice),
         error=obj("", error=obj("message! code")),
-    )  # fmt: skip
+    )
 
 
 def _library():
@@ -85,15 +90,40 @@ def _library():
     review = obj("reviewId#! bookId#! rating# comment")
     fields = "author_name page_count#"
     return openapi(
-        ("get /api/books.json books_index", "q page# per_page# min_page_count# sort", None, obj("", books=many(book), meta=obj("total# page#"))),
-        ("post /api/books.json books_create", "", obj("", book=obj(f"title! {fields}")), obj("", book=book)),
+        (
+            "get /api/books.json books_index",
+            "q page# per_page# min_page_count# sort",
+            None,
+            obj("", books=many(book), meta=obj("total# page#")),
+        ),
+        (
+            "post /api/books.json books_create",
+            "",
+            obj("", book=obj(f"title! {fields}")),
+            obj("", book=book),
+        ),
         ("get /api/books/{id}.json books_show", "", None, obj("", book=book)),
-        ("patch /api/books/{id}.json books_update", "", obj("", book=obj(f"title {fields}")), obj("", book=book)),
+        (
+            "patch /api/books/{id}.json books_update",
+            "",
+            obj("", book=obj(f"title {fields}")),
+            obj("", book=book),
+        ),
         ("delete /api/books/{id}.json books_destroy", "", None, None),
-        ("get /api/books/{book_id}/reviews.json reviews_index", "", None, obj("", reviews=many(review))),
-        ("post /api/books/{book_id}/reviews.json reviews_create", "", obj("rating#! comment"), review),
+        (
+            "get /api/books/{book_id}/reviews.json reviews_index",
+            "",
+            None,
+            obj("", reviews=many(review)),
+        ),
+        (
+            "post /api/books/{book_id}/reviews.json reviews_create",
+            "",
+            obj("rating#! comment"),
+            review,
+        ),
         ("delete /api/books/{book_id}/reviews/{id}.json reviews_destroy", "", None, None),
-    )  # fmt: skip
+    )
 
 
 def _cloud():
@@ -111,10 +141,15 @@ def _cloud():
         (f"post {under}/machines insertMachine", "", obj("displayName! memoryGb#"), machine),
         (f"get {under}/machines/{{machine}} getMachine", "", None, machine),
         (f"post {under}/machines/{{machine}}:stop stopMachine", "", None, obj("operationId done?")),
-        (f"post {under}/machines/{{machine}}:start startMachine", "", None, obj("operationId done?")),
+        (
+            f"post {under}/machines/{{machine}}:start startMachine",
+            "",
+            None,
+            obj("operationId done?"),
+        ),
         ("get /settings getSettings", "", None, settings),
         ("put /settings putSettings", "", settings, settings),
-    )  # fmt: skip
+    )
 
 
 def _chat():
@@ -179,7 +214,20 @@ WAREHOUSE = [
     tool("deleteItem", "sku!"),
 ]
 
+RETAIL = [
+    tool("find_user_id_by_email", "email!"),
+    tool("get_user_details", "user_id!"),
+    tool("get_user_orders", "user_id!"),
+    tool("get_order_status", "order_id!"),
+    tool("cancel_pending_order", "order_id! reason=mistake/unwanted!"),
+    tool("modify_order_address", "order_id! street! city!"),
+    tool("list_products", "shop_id!"),
+    tool("place_order", "user_id! product_id! quantity#!"),
+    tool("transfer_to_human", "summary!"),
+]
+
 DEFINITIONS = {
+    "retail": RETAIL,
     "billing": _billing(),
     "library": _library(),
     "cloud": _cloud(),

@@ -119,7 +119,8 @@ def test_a_refused_transfer_leaves_both_accounts_alone():
     call(state, "transfer_funds", **ids, amount=one["balance"])
     assert state.get("account", one["id"])["balance"] == 0
     assert call(state, "get_balance", account_id=two["id"]).value == {
-        "balance": pytest.approx(one["balance"] + two["balance"])
+        "id": two["id"],
+        "balance": pytest.approx(one["balance"] + two["balance"]),
     }
 
 
@@ -169,6 +170,17 @@ def test_a_chosen_name_belongs_to_its_parent():
         call(state, "putBucket", project=project, bucketName="logs", region=region)
     found = [call(state, "getBucket", project=p, bucketName="logs") for p in (one, two, three)]
     assert [each.value.get("region") for each in found] == ["east", "south", None]
+
+
+def test_without_reply_schemas_a_status_is_still_one_field():
+    world = world_of("retail")
+    state = world.fresh()
+    order = next(each["id"] for each in world.records("order") if each["status"] == "pending")
+    call(state, "cancel_pending_order", order_id=order, reason="mistake")
+    status = call(state, "get_order_status", order_id=order).value
+    assert status == {"id": order, "status": "cancelled"}
+    shipped = next(each["id"] for each in world.records("order") if each["status"] == "shipped")
+    assert call(state, "cancel_pending_order", order_id=shipped, reason="mistake").status == 409
 
 
 def test_a_taken_id_is_refused():

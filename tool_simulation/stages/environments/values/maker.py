@@ -97,10 +97,9 @@ def learn(draw: Draw, meaning: str, value: str) -> None:
         draw.memo.setdefault("last", value.rpartition(" ")[2])
     elif meaning in ("first_name", "last_name"):
         draw.memo.setdefault(meaning.removesuffix("_name"), value)
-    elif meaning in ("city", "location"):
-        if row := _places().get(value.partition(",")[0]):
-            draw.memo.setdefault("place", row)
-            draw.memo.setdefault("us_place", row)
+    elif meaning in ("city", "location") and (row := _places().get(value.partition(",")[0])):
+        draw.memo.setdefault("place", row)
+        draw.memo.setdefault("us_place", row)
 
 
 @cache

@@ -16,10 +16,11 @@ _FORMATS = {
     "phone": "phone",
 }  # fmt: skip
 # Words that mean little until one knows what they are the name, or the text, of.
-_VAGUE = frozenset(
-    "name title label subject summary type category kind query description content body text "  # noqa: SIM905
-    "status state code number key value size source target destination location address path region to from".split()
-)
+_VAGUE = {
+    "name", "title", "label", "subject", "summary", "type", "category", "kind", "query", "text",
+    "description", "content", "body", "status", "state", "code", "number", "key", "value", "size",
+    "source", "target", "destination", "location", "address", "path", "region", "to", "from",
+}  # fmt: skip
 _NAMING = ("name", "title", "subject")
 # A passing mention of a "case" or a "task" does not make a value one.
 _PROSE = ("problem", "task", "change", "article", "message", "event", "project", "slug", "service")
@@ -82,7 +83,7 @@ def _text_meaning(said: tuple[str, ...], description: str, about: str) -> str:
     owners = [said[:-1], *_owners(head, description), *_nouns(about)]
     for owner in filter(None, owners):
         if found := _ending((*owner, head), at_least=2):
-            return found
+            return "person" if owner[-1] == "user" and found == "username" else found
         if head in _NAMING and (found := _ending(owner)) and found in table("meanings")["named"]:
             return found
     if head == "state" and re.search(r"\bUS\b|U\.S|province|address|located|city", description):

@@ -64,11 +64,11 @@ def moment_maker(meaning: str, name: str, schema: Schema, about: str, today: dat
     past = (happened or bool(_OF_THE_PAST.intersection(stems(about)))) and not said & _AHEAD
     by_hours = "time" in said or meaning == "time" or (meaning == "datetime" and len(said) == 1)
 
-    def seconds(draw: Draw) -> int:
+    def seconds(draw: Draw) -> Any:
         if said & {"birth", "dob", "birthday", "birthdate", "born"}:
             return -draw.between(19 * 365, 75 * 365) * DAY
         if past and meaning != "time":
-            start: int = draw.memo.setdefault("past", -draw.between(12 * DAY, 400 * DAY))
+            start = draw.memo.setdefault("past", -draw.between(12 * DAY, 400 * DAY))
             if said & _FIRST or said & {"start", "from", "since", "after"}:
                 return start
             if "started" in said:

@@ -9,10 +9,11 @@ MAX_DEPTH = 6
 _COMBINERS = ("$ref", "allOf", "anyOf", "oneOf")
 _IMPLIED_TYPES = {"properties": "object", "items": "array", "prefixItems": "array"}
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
-_TELLING = frozenset(
-    "status state type email description amount price total balance quantity date priority "  # noqa: SIM905
-    "message text body content value role url currency city address created count".split()
-)
+_TELLING = {
+    "status", "state", "type", "email", "description", "amount", "price", "total", "balance",
+    "quantity", "date", "priority", "message", "text", "body", "content", "value", "role", "url",
+    "currency", "city", "address", "created", "count",
+}  # fmt: skip
 
 
 def flatten(schema: Any, root: Schema | None = None, depth: int = MAX_DEPTH) -> Schema:
@@ -37,12 +38,12 @@ class _Flattener:
         if depth < -MAX_DEPTH or self._budget < -5_000:
             return {"type": flat.get("type", "object"), "maxItems": 0, "maxProperties": 0}
         depth, inside = (min(depth, 0) if bare else depth) - 1, inside + refs
-        examples = flat.get("examples") if isinstance(flat.get("examples"), list) else []
+        examples = flat["examples"] if isinstance(flat.get("examples"), list) else []
         if "properties" in flat:
             flat["properties"] = {
                 name: _with_examples(
                     self.flatten(inner, depth, inside),
-                    [each[name] for each in examples or () if type(each) is dict and name in each],
+                    [each[name] for each in examples if type(each) is dict and name in each],
                 )
                 for name, inner in flat["properties"].items()
                 if inner is not False and (not bare or name in flat.get("required", ()))
@@ -52,7 +53,7 @@ class _Flattener:
         if "prefixItems" in flat:
             flat["prefixItems"] = [self.flatten(one, depth, inside) for one in flat["prefixItems"]]
         if kind == "array":
-            items = [item for each in examples or () if type(each) is list for item in each]
+            items = [item for each in examples if type(each) is list for item in each]
             flat["items"] = _with_examples(self.flatten(flat.get("items"), depth, inside), items)
             if bare and refs + inside and flat["items"].get("type") == "object":
                 flat["maxItems"] = flat.get("minItems", 0)
@@ -157,7 +158,7 @@ def _is_noise(name: str, schema: Schema) -> bool:
     said = stems(name)
     if name.startswith("_") and not is_id(name):
         return True
-    if said[:1] == ("error",) or said[:1] in (("deleted",), ("failure",)) and said[-1] != "deleted":  # noqa: RUF021
+    if said[:1] in (("error",), ("failure",)) or said == ("deleted", "at"):
         return True
     inner = schema.get("items", schema)
     known = properties(inner) or isinstance(inner.get("additionalProperties"), dict)

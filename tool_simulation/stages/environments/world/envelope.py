@@ -166,9 +166,9 @@ class Envelope:
         argument = counterpart(name, self._arguments, does.kind)
         if argument and is_scalar(self._arguments[argument]) == is_scalar(schema):
             return lambda occasion: occasion.arguments.get(argument)
-        if does.action == "answer" and kind in ("integer", "number"):
-            if work := calculation(self._tool, name, self._arguments):
-                return lambda occasion: work(occasion.arguments)
+        computed = does.action == "answer" and kind in ("integer", "number")
+        if computed and (work := calculation(self._tool, name, self._arguments)):
+            return lambda occasion: work(occasion.arguments)
         if listed := choices(schema):
             for argument, given in self._arguments.items():  # mode "on" shows as status "on"
                 ours = {
@@ -182,7 +182,11 @@ class Envelope:
             return self._choice(listed, bool(verdict))
         if kind == "string" and verdict and (self._acts or said == {"status"}):
             return lambda occasion: "success"
-        if meaning in MOMENTS and is_scalar(schema) and self._acts and said & _PRESENT:
+        if (
+            meaning in MOMENTS
+            and is_scalar(schema)
+            and ("current" in said or (self._acts and said & _PRESENT))
+        ):
             write = moment_writer(meaning, schema)
             return lambda occasion: write(occasion.at.now)
         if kind == "integer" and does.writes and said & {"count", "deleted", "affected"}:

@@ -177,9 +177,8 @@ class Operation:
         given = self._edited(at, given, self._defaults | arguments, named)
         for target, row in named.values():  # a child inherits the links of what it is filed under
             for link, other in factory.kind.links.items():
-                if link not in given and other != target:
-                    if inherited := at.related(target, row.record, other):
-                        given[link] = inherited[self._spec.kinds[other].id]
+                if link not in given and (inherited := at.related(target, row.record, other)):
+                    given[link] = inherited[self._spec.kinds[other].id]
             for field, link, source in factory.echoes:
                 if factory.kind.links[link] == target and source in row.record:
                     given.setdefault(field, row.record[source])

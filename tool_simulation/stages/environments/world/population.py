@@ -11,7 +11,7 @@ from tool_simulation.core.task import Split
 from tool_simulation.core.toolset import Schema
 from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values.conventions import choices
-from tool_simulation.stages.environments.values.lexicon import Draw
+from tool_simulation.stages.environments.values.lexicon import Draw, pool
 from tool_simulation.stages.environments.values.maker import ObjectMaker
 from tool_simulation.stages.environments.values.meanings import MOMENTS
 from tool_simulation.stages.environments.values.moments import DAY, moment_writer
@@ -23,6 +23,7 @@ from tool_simulation.stages.environments.world.table import Key, Table, Test, ke
 
 _MOST_CHILDREN = 1_500  # unless the world file asks for more
 _TRIES = 14
+_FINITE = ("city", "country", "state", "language", "currency", "airport", "planet", "timezone")
 _TEST_SHARE = 5  # one in so many of the user's own records is for test tasks
 _TRUE_AT_FIRST = {"active", "enabled", "available", "valid", "visible", "open"}
 _ZERO_AT_FIRST = {"count", "balance", "credit", "views", "likes", "points", "used", "votes"}
@@ -70,9 +71,9 @@ class Factory:
             draw.memo = dict(memo)
             value = make(draw)
             if attempt >= _TRIES:  # the natural values are running out
-                number = draw.between(2, 10 ** (1 + (attempt - _TRIES) // 3))
-                joint = " " if " " in str(value) or str(value).istitle() else "-"
-                value = value * 1000 + number if type(value) is int else f"{value}{joint}{number}"
+                if self.maker.meanings[field] in _FINITE:
+                    break
+                value = _qualified(value, draw, attempt - _TRIES)
                 if not self.accepts(field, value):
                     continue
             if crc32(str(value).casefold().encode()) >> 7 & 1 == side and not is_taken(value):
@@ -127,6 +128,18 @@ class Factory:
         return ordered | values, stamped + made
 
 
+def _qualified(value: Any, draw: Draw, attempt: int) -> Any:
+    """A rarer value of the same sort: "Cobalt Finance" for "Finance", and later a number too."""
+    number = draw.between(2, 10 ** (1 + attempt // 3))
+    if not isinstance(value, str):
+        return value * 1000 + number
+    spaced = " " in value or value.istitle()
+    if attempt > 4 or not value.replace(" ", "").isalpha():
+        return f"{value}{' ' if spaced else '-'}{number}"
+    brand = pool("brand")(draw)
+    return f"{brand} {value}" if spaced else f"{brand.lower()}-{value}"
+
+
 def _among(taken: set[tuple[Key, ...]]) -> Callable[[Any], bool]:
     return lambda value: keys(value) in taken
 
@@ -166,6 +179,8 @@ class Population:
             given = self._links(name, forward, parent, rng)
             if kind.label and kind.label != kind.id:
                 label = factory.unique(kind.label, draw, _among(labels), self._split)
+                if label is None and factory.maker.meanings[kind.label] in _FINITE and made:
+                    continue
                 if label is None:  # the schema allows too few for each record to have its own
                     label = factory.unique(kind.label, draw, _among(set()), self._split)
                 given |= {} if label is None else {kind.label: label}

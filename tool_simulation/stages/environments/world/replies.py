@@ -99,8 +99,10 @@ class Replier:
                 return {"deleted": len(outcome.records)}
             fields = filter(outcome.records[0].__contains__, (kind.id, kind.label))
             return {field: outcome.records[0][field] for field in fields} | {"deleted": True}
-        if does.part:
-            return {does.part: payload} if not isinstance(payload, dict) else payload
+        if does.part and outcome.records:
+            record = outcome.records[-1]
+            which = {kind.id: record[kind.id]} if kind and kind.id else {}
+            return payload if isinstance(payload, dict) else which | {does.part: payload}
         if isinstance(payload, list):
             return {plural(does.kind): payload}
         if outcome.action != "read" and kind and len(payload or ()) > 10:

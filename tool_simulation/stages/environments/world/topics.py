@@ -53,7 +53,7 @@ def likely_reply(tool: Tool) -> Schema:
         return _object({"result": {"type": "number"}})
     if name.verb in _CHECKING:
         return _object({"valid" if name.verb.startswith("v") else "result": {"type": "boolean"}})
-    fields = usual_fields(name.things[-1:])
+    fields = usual_fields(name.things[-2:]) if usual_fields(name.things[-1:]) else {}
     number: Schema = {"type": "number"}
     if not fields and (name.sense == "compute" or meaning_of(thing, number) not in ("", "id")):
         return _object({singular(thing): number})
@@ -61,10 +61,16 @@ def likely_reply(tool: Tool) -> Schema:
     several = name.sense in ("list", "search") and (not fields or fields.keys() & {"name", "title"})
     if several or thing != singular(thing):
         found = _object(fields or {"name": {"type": "string"}, "description": {"type": "string"}})
-        return _object({thing if name.things else "results": {"type": "array", "items": found}})
+        return _object(
+            {thing if thing != singular(thing) else "results": {"type": "array", "items": found}}
+        )
     if not fields and meaning_of(thing, {}):
         return _object({thing: {"type": "string"}})
-    return _object(fields or usual_fields(("anything",)))
+    fields = fields or usual_fields(("anything",))
+    named = bool(tool.parameters.get("required"))  # the call has said which one, and is echoed
+    return _object(
+        {f: each for f, each in fields.items() if not (named and f in ("name", "title"))}
+    )
 
 
 def _object(fields: dict[str, Schema]) -> Schema:

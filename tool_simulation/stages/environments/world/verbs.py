@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.environments.values.lexicon import table
-from tool_simulation.stages.environments.values.names import words
+from tool_simulation.stages.environments.values.names import singular, words
 
 _PREPOSITIONS = {
     "by",
@@ -29,8 +29,9 @@ _PADDING = {
 _IRREGULAR = {
     "send": "sent", "set": "set", "put": "saved", "pay": "paid", "buy": "bought", "sell": "sold",
     "run": "run", "write": "written", "make": "made", "reset": "reset", "withdraw": "withdrawn",
-    "freeze": "frozen", "unfreeze": "unfrozen", "hold": "held", "login": "logged in", "new": "created",
-    "logout": "logged out", "patch": "updated", "hide": "hidden", "leave": "left",
+    "freeze": "frozen", "unfreeze": "unfrozen", "hold": "held", "new": "created",
+    "login": "logged in", "logout": "logged out",
+    "patch": "updated", "hide": "hidden", "leave": "left",
 }  # fmt: skip
 _DOUBLING = ("cancel", "stop", "ship", "submit", "transfer", "star", "pin", "ban", "flag", "drop")
 
@@ -42,6 +43,15 @@ class Name(NamedTuple):
     sense: str  # a key of data/verbs.txt
     things: tuple[str, ...]
     after: tuple[str, ...]
+
+    @property
+    def nouns(self) -> tuple[str, ...]:
+        return tuple(map(singular, self.things + self.after))
+
+    @property
+    def several(self) -> bool:
+        last = self.things[-1] if self.things else ""
+        return self.sense in ("list", "search") or singular(last) != last
 
 
 @cache

@@ -22,13 +22,19 @@ def infer_world(tools: Toolset) -> WorldSpec:
     drafts = draft_kinds(readings)
     interpreter = Interpreter(readings, drafts)
     ordered = sorted(readings, key=lambda e: (_ORDER.index(e.action), e.name.sense == "state"))
-    # Arguments add fields to the kinds, so a second pass sees them all.
+    # Arguments add fields to the kinds, so only a last pass sees them all. States and parts
+    # wait for the usual fields, since an order's status is one of those.
+    waiting = {each.tool.name for each in ordered if each.part or each.name.sense == "state"}
     for each in ordered:
-        interpreter.behaviour(each)
+        if each.tool.name not in waiting:
+            interpreter.behaviour(each)
     written = {each.kind for each in readings if each.action in ("create", "update", "delete")}
     for draft in drafts.values():
         furnish(draft, public=draft.name not in written)
         draft.choose_label()
+    for each in ordered:
+        if each.tool.name in waiting:
+            interpreter.behaviour(each)
     behaviours = {each.tool.name: interpreter.behaviour(each) for each in ordered}
     left = [e for e in readings if e.action == "answer" and not e.refs and not e.tool.route]
     device, switches = read_device(left)

@@ -162,10 +162,8 @@ class Interpreter:
         if reading.clears:
             removable = any(each.tool.route and each.tool.route.method == "POST" for each in same)
             return {"assigns": {field: None if removable else _EMPTY.get(schema.get("type"))}}
-        inner = {path: counterpart(path.rpartition(".")[2], properties(schema)) for path in values}
-        sets = {
-            path: f"{field}.{found or path.rpartition('.')[2]}" for path, found in inner.items()
-        }
+        last = {path: path.rpartition(".")[2] for path in values}
+        sets = {p: f"{field}.{counterpart(n, properties(schema)) or n}" for p, n in last.items()}
         echoes = (
             bool(reader)
             and not reading.shapeless
@@ -226,11 +224,8 @@ def _marking(reading: Reading, draft: Draft) -> dict[str, Any]:
             return {"assigns": {draft.field(field, {}): found[0]}}
     state = said[-1].removeprefix("un")
     field = draft.find(state) or draft.find(f"is_{state}") or state
-    if (
-        draft.known.get(field, {"type": "boolean"}).get("type") != "boolean"
-        or reading.tool.route
-        and not draft.find(field)
-    ):  # noqa: RUF021
+    held = draft.known.get(field, {} if reading.tool.route else {"type": "boolean"})
+    if held.get("type") != "boolean":
         return {}
     return {"assigns": {draft.field(field, {"type": "boolean"}): state == said[-1]}}
 

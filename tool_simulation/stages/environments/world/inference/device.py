@@ -93,7 +93,7 @@ def _writer(writer: Reading, draft: Draft) -> Behaviour | None:
             sets[name] = draft.field(found[0], {})
             if listed := choices(draft.known[found[0]]):
                 draft.known[found[0]] = draft.known[found[0]] | {"enum": listed}
-    assigns = {}
+    assigns: dict[str, str | bool] = {}
     done = past_tense(writer.name.verb)
     for field in (field for field in near if field not in sets.values()):
         if done in choices(draft.known[field]):

@@ -7,7 +7,7 @@ from tool_simulation.stages.environments.values.names import is_id, spelling, st
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
 from tool_simulation.stages.environments.world.fitting import counterpart
 from tool_simulation.stages.environments.world.inference.drafts import Draft
-from tool_simulation.stages.environments.world.inference.plain import kind_of
+from tool_simulation.stages.environments.world.inference.nouns import kind_of
 from tool_simulation.stages.environments.world.inference.reading import Reading, key_owner
 from tool_simulation.stages.environments.world.topics import usual_fields
 
@@ -33,12 +33,13 @@ def draft_kinds(readings: list[Reading]) -> dict[str, Draft]:
         _choose_id(draft, readings)
     identified = [each for each in readings if each.kind and drafts[each.kind].id]
     # The surest links go first, since a link that would close a circle is left out.
-    for each in identified:
-        _link_refs(each, drafts)
     for each in readings:
         _find_more_refs(each, drafts)
     for each in identified:
-        _link_refs(each, drafts)
+        _link_refs(each, _owning(each), drafts)
+    for each in identified:
+        if each.action in ("create", "list"):
+            _link_refs(each, [n for n in each.refs if is_scalar(each.arguments[n])], drafts)
     for draft in drafts.values():
         if draft.id:
             _link_fields(draft, drafts)
@@ -189,12 +190,11 @@ def _owning(reading: Reading) -> list[str]:
     ]
 
 
-def _link_refs(reading: Reading, drafts: dict[str, Draft]) -> None:
-    draft, owning = drafts[reading.kind], _owning(reading)
-    for name, kind in reading.refs.items():
-        files = reading.action in ("create", "list") and is_scalar(reading.arguments[name])
-        if files or name in owning:
-            _add_link(draft, link_field(draft, name, drafts[kind]), drafts[kind], drafts)
+def _link_refs(reading: Reading, arguments: list[str], drafts: dict[str, Draft]) -> None:
+    draft = drafts[reading.kind]
+    for name in arguments:
+        target = drafts[reading.refs[name]]
+        _add_link(draft, link_field(draft, name, target), target, drafts)
 
 
 def _link_fields(draft: Draft, drafts: dict[str, Draft]) -> None:

@@ -148,17 +148,20 @@ class _Api:
             self._on_item(operation, kind, key)
         elif key:
             self._below_item(operation, kind, key, end)
-        elif _ANY not in path and {"GET"} < self._at[path].keys() <= {
-            "GET",
-            "PUT",
-            "PATCH",
-            "POST",
-        }:
-            if properties(self._at[path]["GET"].reading.reply):
-                single = "_".join(words(operation.steps[-1]))
-                single = "current_user" if single in ("me", "user") else single
-                if single not in self._kinds.values():
-                    reading.means("read" if operation.method == "GET" else "update", single)
+        elif _ANY not in path:
+            self._on_single(operation)
+
+    def _on_single(self, operation: _Operation) -> None:
+        """A path such as /settings, which can be both read and written."""
+        methods, name = self._at[operation.path], "_".join(words(operation.steps[-1]))
+        name = "current_user" if name in ("me", "user") else name
+        written = {"GET"} < methods.keys() and "DELETE" not in methods
+        if (
+            written
+            and properties(methods["GET"].reading.reply)
+            and name not in self._kinds.values()
+        ):
+            operation.reading.means("read" if operation.method == "GET" else "update", name)
 
     def _kind_called(self, argument: str, but: str = "") -> str:
         said = key_owner(argument) or stems(argument)[:-1] or stems(argument)
@@ -201,14 +204,9 @@ class _Api:
             elif (operation.list_body or "body" in reading.arguments) and not rest:
                 reading.means("create", kind)
                 reading.each, reading.overwrites = operation.list_body, True
-        elif not rest or sense == "create" or stems(rest[-1]) in (("batch",), ("bulk",)):
-            if (
-                not rest
-                or reading.name.sense != "create"
-                or stems(kind)[-1] in stems("_".join(reading.name.things[-1:]) or kind)
-            ):
-                reading.means("create", kind)
-                reading.each = operation.list_body
+        elif not rest or words(rest[-1])[:1] in (("batch",), ("bulk",), ("create",), ("add",)):
+            reading.means("create", kind)
+            reading.each = operation.list_body
 
     def _below_item(self, operation: _Operation, kind: str, key: str, end: int) -> None:
         reading, method, methods = operation.reading, operation.method, self._at[operation.path]
