@@ -27,7 +27,8 @@ class Coverage:
         self._kinds[tape.task.kind] += 1
         calls = tape.calls
         self._several_calls += len(calls) > 1
-        for made in calls:
+        failed = {m.result.call_id for m in tape.messages if m.result and m.result.error}
+        for made in (call for call in calls if call.id not in failed):
             call = real_call(made, tape.task)
             self._calls[call.name] += 1
             choices = self._abilities[call.name].choices

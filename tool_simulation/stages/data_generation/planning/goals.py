@@ -21,7 +21,7 @@ from tool_simulation.stages.environments.world.spec import ANY_TEXT, Record, nou
 # Values that a user or a model has listed, by tool and argument.
 Pools = Mapping[str, Mapping[str, Sequence[Any]]]
 
-_OPTIONAL_COUNTS = (0,) * 7 + (1,) * 8 + (2,) * 4 + (3,)
+_EXTRAS = (0,) * 7 + (1,) * 2 + (2,)  # optional arguments beyond the one that is due
 _POOL_SHARE = 0.6
 _TRIES = 6
 
@@ -159,8 +159,8 @@ class Goals:
         ordered = [name for name in ability.schemas if name in names]
         for name in ordered:
             if (choices := ability.choices.get(name)) and name not in (switch, *ability.pointers):
-                lap, due = divmod(use, len(ability.optional) or 1)
-                if name in ability.optional[due : due + 1]:
+                lap, due = _due(ability.optional, use)
+                if name == due:
                     chosen[name] = choices[lap % len(choices)]
                 elif name in ability.required and not chosen:  # a second would step with the first
                     chosen[name] = choices[use % len(choices)]
@@ -176,10 +176,8 @@ class Goals:
         }
         names.update(n for n in optional if ability.pointers.get(n, "?")[0] in about)
         names.update(ability.telling)
-        count = self._rng.choice(_OPTIONAL_COUNTS)
-        if optional and count:
-            names.add(optional[use % len(optional)])
-            names.update(self._rng.sample(optional, min(count - 1, len(optional))))
+        names.add(_due(optional, use)[1])
+        names.update(self._rng.sample(optional, min(self._rng.choice(_EXTRAS), len(optional))))
 
         # A call must say what to change, and most searches what to look for.
         needed: Sequence[str] = ()
@@ -252,3 +250,10 @@ class Goals:
                 ):
                     holder[leaf] = self.pointer(goal, path).value
                     del goal.named[path]
+
+
+def _due(optional: list[str], use: int) -> tuple[int, str]:
+    """The lap, and the optional argument whose turn it is. Three uses in seven have none."""
+    step = use * 4 // 7
+    lap, at = divmod(step, len(optional) or 1)
+    return lap, optional[at] if optional and (use + 1) * 4 // 7 > step else ""

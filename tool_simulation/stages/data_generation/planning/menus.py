@@ -23,19 +23,19 @@ class Menus:
         self,
         abilities: Mapping[str, Ability],
         likeness: Likeness,
-        lookups: Callable[[Ability], list[Ability]],
+        helpers: Callable[[Ability], list[Ability]],
         max_tools: int,
         rng: Random,
     ) -> None:
         self._abilities, self._likeness, self._rng = abilities, likeness, rng
-        self._lookups = {name: lookups(ability) for name, ability in abilities.items()}
+        self._helpers = {name: helpers(ability) for name, ability in abilities.items()}
         self._by_kind: dict[str, list[Ability]] = defaultdict(list)
         for ability in abilities.values():
             for kind in dict.fromkeys(filter(None, [ability.kind, *ability.pointed_kinds])):
                 self._by_kind[kind].append(ability)
 
         self.all: list[Menu] = []
-        self.offering: dict[str, list[Menu]] = defaultdict(list)  # a tool, with its lookups
+        self.offering: dict[str, list[Menu]] = defaultdict(list)  # a tool, with its helpers
         rounds = 0
         while rounds < _LEAST_ROUNDS or len(self.all) < _LEAST_MENUS:
             size = min(max_tools, len(abilities))
@@ -64,14 +64,14 @@ class Menus:
             )
             self.all.append(menu)
             for name, ability in menu.items():
-                if ability is first or all(a.name in menu for a in self._lookups[name]):
+                if ability is first or all(a.name in menu for a in self._helpers[name]):
                     self.offering[name].append(menu)
                     waiting.pop(name, None)
 
     def _menu(self, first: Ability, size: int, candidates: Iterable[Ability]) -> Menu:
         chosen = [first]
         for candidate in (first, *candidates):
-            new = [a for a in (candidate, *self._lookups[candidate.name]) if a not in chosen]
+            new = [a for a in (candidate, *self._helpers[candidate.name]) if a not in chosen]
             if candidate is not first and len(chosen) + len(new) > size:
                 continue
             for ability in new[: size - len(chosen)]:

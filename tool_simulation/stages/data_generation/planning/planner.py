@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.task import FaultKind, Split
 from tool_simulation.stages.data_generation.plan import Plan
-from tool_simulation.stages.data_generation.planning import hazards, kinds
+from tool_simulation.stages.data_generation.planning import hazards, kinds, sequels
 from tool_simulation.stages.data_generation.planning.abilities import Ability
 from tool_simulation.stages.data_generation.planning.cast import Cast, Unfit
 from tool_simulation.stages.data_generation.planning.goals import Pools
@@ -61,7 +61,7 @@ class Planner:
         self._likeness = Likeness(self.abilities)
         self._finders = Finders(self.abilities.values(), world.spec)
         rng = Random(seed)
-        self._menus = Menus(self.abilities, self._likeness, self._finders.serving, max_tools, rng)
+        self._menus = Menus(self.abilities, self._likeness, self._helpers, max_tools, rng)
         self._refusals: dict[str, str] = {}  # by tool, why a call of it failed
         self._proofs: dict[tuple[str, str], Plan | None] = {}
         self.mix = read_mix(mix or DEFAULT_MIX)
@@ -92,9 +92,15 @@ class Planner:
 
     def obstacle(self, tool: str) -> str:
         """Why no task can call this tool; empty if one can."""
-        if any(self._fits(kind, tool) for kind in ("single", "chain", "confirm", "incomplete")):
+        if any(self._fits(kind, tool) for kind in ("single", "chain", "confirm", "follow_up")):
             return ""
         return self._refusals.get(tool, "The world has no record or value that suits it.")
+
+    def _helpers(self, tool: Ability) -> list[Ability]:
+        """What a task may have to call before it can call this tool."""
+        others = (other for other in self.abilities.values() if other is not tool)
+        setting_up = next((other for other in others if sequels.prepares(other, tool)), None)
+        return [*self._finders.serving(tool), *filter(None, [setting_up])]
 
     def _fits(self, kind: str, tool: str) -> bool:
         """Finds out by trying, so that no rule can disagree with what a scene really needs."""

@@ -19,7 +19,16 @@ def _in_play(tool: Ability) -> list[str]:
 def can_lead(first: Ability, second: Ability) -> bool:
     if first is second or first.destructive or (first.effect == second.effect == "read"):
         return False
-    return any(kind in second.pointed_kinds for kind in _in_play(first))
+    return prepares(first, second) or any(kind in second.pointed_kinds for kind in _in_play(first))
+
+
+def prepares(first: Ability, second: Ability) -> bool:
+    """Whether `first` sets, in a one-off record, a field that `second` requires."""
+    if not first.kind or first.kind != second.kind or first.shape.id:
+        return False
+    does, then = first.behaviour, second.behaviour
+    needs = {condition.field for condition in then.requires}
+    return not needs.isdisjoint([*does.assigns, *does.sets.values()])
 
 
 def referring(scene: Scene, tool: Ability, use: int | None, first: Goal, how: str) -> Goal:
@@ -45,7 +54,9 @@ def referring(scene: Scene, tool: Ability, use: int | None, first: Goal, how: st
             goal.change(name, ref=replace(ref, how="new" if is_new else "back"))
         elif goal.values[name].value in said:
             goal.change(name, source="earlier")
-    if not shared or (how == "new" and not any(_is_new(v) for v in goal.values.values())):
+    if not (shared or prepares(first.ability, tool)):
+        raise Unfit
+    if how == "new" and not any(_is_new(v) for v in goal.values.values()):
         raise Unfit
     scene.lookups.refer(goal, 0)
     return goal
