@@ -29,7 +29,9 @@ def conversation_html(
 
 def summary_html(title: str, summary: dict[str, Any], example: str) -> str:
     """A run's main figures, above the HTML of one of its episodes."""
-    rows = [(key, f"{summary[key]:,}") for key in ("episodes", "kept") if key in summary]
+    rows: list[tuple[str, str]] = [
+        (key, f"{summary[key]:,}") for key in ("episodes", "kept") if key in summary
+    ]
     for key in ("splits", "rejected", "mix"):
         rows.append((key, ", ".join(f"{name} {n:,}" for name, n in summary.get(key, {}).items())))
     for standing in summary.get("contenders", ()):

@@ -10,8 +10,10 @@ from tool_simulation.stages.evaluation.summary import Scoreboard, compare
 from tool_simulation.viewer.index import Row, RunIndex
 
 # Of summary.json. Its counts are left out: they know nothing of reviews.
-_FACTS = ("wanted", "usage", "cache_hits", "seconds", "notes", "finished", "stopped")
-_FACTS += ("coverage", "variety", "unplannable", "tasks", "audit")
+_FACTS = (
+    *("wanted", "usage", "cache_hits", "seconds", "notes", "finished", "stopped"),
+    *("coverage", "variety", "unplannable", "tasks", "audit"),
+)
 _OUTCOMES = {"passed": True, "kept": True, "failed": False, "rejected": False}
 
 
@@ -69,7 +71,7 @@ def _side_figures(side: Side, k: int) -> dict[str, Any]:
     for labels, episodes in alike.items():
         for facet, value in labels.pairs():
             counts[facet][value] += episodes
-            if labels.verdict == "kept":
+            if _OUTCOMES.get(labels.verdict):
                 kept[facet][value] += episodes
     board = side.source.boards.get(side.contender)
     return {

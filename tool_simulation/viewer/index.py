@@ -10,7 +10,8 @@ import msgspec
 
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError
-from tool_simulation.pipelines.run import EPISODES, REVIEWS, Run
+from tool_simulation.core.toolset import Toolset
+from tool_simulation.pipelines.run import EPISODES, REVIEWS, TOOLS, Run
 from tool_simulation.stages.data_generation.planning.masking import real_call
 from tool_simulation.stages.evaluation.summary import Scoreboard
 from tool_simulation.viewer.search import Spans, searchable_spans, searcher
@@ -34,10 +35,10 @@ class Labels(NamedTuple):
     review: str = ""
 
     def pairs(self) -> Iterator[tuple[str, str]]:
-        for facet, values in zip(self._fields, self, strict=True):
-            for value in values if isinstance(values, tuple) else [values]:
-                if value:
-                    yield facet, value
+        yield from (("tool", name) for name in self.tool)
+        for facet, value in zip(self._fields, self, strict=True):
+            if value and isinstance(value, str):
+                yield facet, value
 
     def reviewed(self, *, kept: bool) -> "Labels":
         """After a review has overruled the checks. An evaluation's score stands."""
@@ -65,6 +66,15 @@ class RunIndex:
         self.version = 0  # goes up with every change
         self.behind = True
         self._start_over()
+
+    def _start_over(self) -> None:
+        self.rows: list[Row] = []
+        self.boards: dict[str, Scoreboard] = {}  # by contender, in an evaluation
+        self.by_id: dict[str, Row] = {}
+        self._shared: dict[Labels, Labels] = {}
+        self._reviews: dict[str, bool] = {}
+        self._end, self._last_line, self._reviews_size = 0, b"", 0
+        self.version += 1
 
     def catch_up(self) -> None:
         """Reads the next episodes that have been written, and any new reviews."""
@@ -108,6 +118,12 @@ class RunIndex:
             file.seek(row.offset)
             return _decode(file.readline())
 
+    def tools(self, episode: Episode) -> Toolset:
+        try:
+            return episode.task.tools(self.run.tools)
+        except KeyError as name:
+            raise InputError(f"{self.run.path / TOOLS}: damaged: it lacks {name}.") from None
+
     def select(self, wanted: Sequence[tuple[str, str]], words: str = "") -> list[Row]:
         """The rows that have all of these labels, and whose episodes hold all of the words."""
         fits = cache(lambda labels: set(wanted).issubset(labels.pairs()))
@@ -117,15 +133,6 @@ class RunIndex:
         with self.path.open("rb") as file:
             holds = searcher(file, words)
             return [row for row in rows if holds(row.id, row.offset, row.spans)]
-
-    def _start_over(self) -> None:
-        self.rows: list[Row] = []
-        self.boards: dict[str, Scoreboard] = {}  # by contender, in an evaluation
-        self.by_id: dict[str, Row] = {}
-        self._shared: dict[Labels, Labels] = {}
-        self._reviews: dict[str, bool] = {}
-        self._end, self._last_line, self._reviews_size = 0, b"", 0
-        self.version += 1
 
     def _read(self, file: BinaryIO) -> None:
         before = len(self.rows)

@@ -1,6 +1,7 @@
 """The runs on show, and the answer to each question that the page can ask about them."""
 
 import os
+import time
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
@@ -10,12 +11,13 @@ from typing import Any
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.formats import Format, load_format
 from tool_simulation.core.formats.loading import BUILT_IN
-from tool_simulation.pipelines.run import Run
+from tool_simulation.pipelines.run import EPISODES, MANIFEST, Run
 from tool_simulation.viewer.display import details, opening, training_text
 from tool_simulation.viewer.figures import Side, comparison, run_figures
 from tool_simulation.viewer.index import Labels, Row, RunIndex
 
-PAGE_SIZE = 50
+_PAGE_SIZE = 50
+_QUIET_S = 600
 Query = Mapping[str, str]
 Answer = dict[str, Any]
 
@@ -38,6 +40,7 @@ class Library:
         self.runs({}, strict=True)
 
     def runs(self, query: Query, *, strict: bool = False) -> Answer:
+        """Damage that comes to light while serving is shown, with all that came before it."""
         runs = []
         for index in self.indexes.values():
             summary, damage = index.run.summary, ""
@@ -47,17 +50,9 @@ class Library:
                 if strict:
                     raise
                 damage = f"{error} What came before it is shown."
-            stored = summary.get("episodes", 0)
-            if (
-                not (damage or index.behind)
-                and summary.get("finished")
-                and stored > len(index.rows)
-            ):
-                damage = (
-                    f"Only {len(index.rows):,} of this run's {stored:,} episodes are in its folder."
-                )
-            state = {"damage": damage, "unread": max(1, stored - len(index.rows)) * index.behind}
-            runs.append(self._figures(index, index.version, str(summary)) | state)
+            figures = self._figures(index, index.version, str(summary))
+            state = {"reading": index.behind, "quiet": _is_quiet(index.run)}
+            runs.append(figures | state | {"damage": damage or _shortfall(index, summary)})
         return {"runs": runs, "templates": self.templates}
 
     def episodes(self, query: Query) -> Answer:
@@ -72,7 +67,7 @@ class Library:
         index = self._index(query)
         row = index.row(query.get("id", ""))
         episode = index.episode(row)
-        return self.listed(index, row) | details(episode, episode.task.tools(index.run.tools))
+        return self.listed(index, row) | details(episode, index.tools(episode))
 
     def training(self, query: Query) -> Answer:
         index, name = self._index(query), query.get("template", "")
@@ -80,7 +75,7 @@ class Library:
             raise InputError(f"To see the template {name!r}, start the viewer with --template.")
         format = self._formats[name] = self._formats[name] or load_format(name)
         episode = index.episode(index.row(query.get("id", "")))
-        return training_text(episode, episode.task.tools(index.run.tools), format)
+        return training_text(episode, index.tools(episode), format)
 
     def compare(self, query: Query) -> Answer:
         a, b = (Side(self._index(query, key), query.get(f"{key}_contender", "")) for key in "ab")
@@ -116,12 +111,25 @@ class Library:
         return index
 
 
+def _shortfall(index: RunIndex, summary: Answer) -> str:
+    found, stored = len(index.rows), summary.get("episodes", 0)
+    if index.behind or found >= stored or not summary.get("finished"):
+        return ""
+    return f"Only {found:,} of this run's {stored:,} episodes are in its folder."
+
+
+def _is_quiet(run: Run) -> bool:
+    """A killed run cannot say that it has stopped."""
+    written = (path for name in (MANIFEST, EPISODES) if (path := run.path / name).exists())
+    return all(time.time() - path.stat().st_mtime > _QUIET_S for path in written)
+
+
 def _page(
     rows: Sequence[Any], at: int, name: Callable[[Any], str], show: Callable[[Any], Answer]
 ) -> Answer:
     """The page that holds row `at`, and the names of the rows just before and after it."""
-    start = max(0, min(at, len(rows) - 1)) // PAGE_SIZE * PAGE_SIZE
-    end = start + PAGE_SIZE
+    start = max(0, min(at, len(rows) - 1)) // _PAGE_SIZE * _PAGE_SIZE
+    end = start + _PAGE_SIZE
     return {
         "rows": [show(row) for row in rows[start:end]],
         "start": start,

@@ -6,14 +6,14 @@ from importlib.resources import files
 
 import msgspec
 
-_STYLES = ("base.css", "charts.css", "episodes.css")
-_SCRIPTS = ("dom", "source", "charts", "overview", "conversation", "browser", "episodes")
-_SCRIPTS += ("compare", "app")
+# The scripts are joined into one module, in this order.
+_SCRIPTS = ("dom", "source", "charts", "overview", "chat", "browser", "episodes", "compare", "app")
+_STYLES = ("base", "charts", "episodes")
 
 
 def page(report: object = None) -> bytes:
     """With a `report`, the page holds its data and may ask nothing of any server."""
-    style = "".join(map(_asset, _STYLES))
+    style = "".join(_asset(f"{name}.css") for name in _STYLES)
     script = "".join(_asset(f"{name}.js") for name in _SCRIPTS)
     policy = (
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "

@@ -28,10 +28,8 @@ def write_report(library: Library, path: Path) -> Path:
     report = library.runs({}, strict=True) | {"templates": library.templates[:1]}
     chosen = {index: _sample(index) for index in indexes}
     report["comparisons"] = _comparisons(library, chosen)
-    report["episodes"] = [
-        _episode(library, index, row) for index in indexes for row in index.rows
-        if row.id in chosen[index]
-    ]  # fmt: skip
+    rows = [(index, row) for index in indexes for row in index.rows if row.id in chosen[index]]
+    report["episodes"] = [_episode(library, index, row) for index, row in rows]
     with written_whole(path) as file:
         file.write(page(report))
     return path
@@ -39,7 +37,7 @@ def write_report(library: Library, path: Path) -> Path:
 
 def _sample(index: RunIndex) -> set[str]:
     """Takes from each label in turn, so that rare failures and tools have their examples."""
-    groups = defaultdict(list)
+    groups: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for row in index.rows:
         for label in row.labels.pairs():
             if len(group := groups[label]) < _SAMPLE:

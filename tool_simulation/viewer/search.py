@@ -11,8 +11,10 @@ from tool_simulation.core.episode import Episode
 # Within a stored line: the start and end of its problems, and of its conversation.
 Spans = tuple[int, int, int, int]
 
-_KEYS = ("text", "calls", "name", "arguments", "id", "result", "call_id", "value", "error")
-_KEYS += ("kind", "reason", "at", "owner", "usage", "input_tokens", "output_tokens", "seconds")
+_KEYS = (
+    *("text", "calls", "name", "arguments", "id", "result", "call_id", "value", "error"),
+    *("kind", "reason", "at", "owner", "usage", "input_tokens", "output_tokens", "seconds"),
+)
 _FRAME = re.compile(rf'"role":"\w+"|"(?:{"|".join(_KEYS)})":')
 _FRAME_WORDS = " ".join((*_KEYS, "role", "user", "assistant", "tool"))
 

@@ -2,10 +2,15 @@
 
 const VIEWS = { overview: overviewView, episodes: episodesView, compare: compareView };
 const POLL_MS = 1500;
-const STOPS = { interrupted: "Interrupted", max_cost: "Stopped at its budget", attempts: "Out of attempts" };
-let library, view, viewName, drawnTop;
+const STOPS = {
+  interrupted: "Interrupted",
+  max_cost: "Stopped at its budget",
+  attempts: "Out of attempts",
+};
+let library, lastAnswer, view, viewName, drawnTop;
 
-const viewNames = () => Object.keys(VIEWS).filter((name) => name !== "compare" || allSides(library.runs).length > 1);
+const viewNames = () =>
+  Object.keys(VIEWS).filter((name) => name !== "compare" || allSides(library.runs).length > 1);
 const currentRun = () => library.runs.find(({ name }) => name === address().run) ?? library.runs[0];
 const tabLink = (name) => link({ view: name, run: currentRun().name });
 
@@ -21,55 +26,86 @@ async function render() {
   drawTop(run);
   const sample = REPORT && name !== "overview" && sampleOf(run.name).length;
   alerts(
-    asked.run && asked.run !== run.name && `There is no run “${asked.run}” here, so this is “${run.name}”.`,
+    asked.run &&
+      asked.run !== run.name &&
+      `There is no run “${asked.run}” here, so this is “${run.name}”.`,
     run.damage,
-    sample && sample < run.episodes && h("p.calm",
-      `This report holds ${number(sample)} of ${count(run.episodes, "episode")}, picked to show every tool, kind and failure. Its figures count them all.`));
+    sample &&
+      sample < run.episodes &&
+      h(
+        "p.calm",
+        `This report holds ${number(sample)} of ${count(run.episodes, "episode")}, picked to show every tool, kind and failure. Its figures count them all.`,
+      ),
+  );
   await view.update({ ...library, run });
 }
 
 function alerts(...notes) {
   const made = notes.filter(Boolean).map((note) => (note.nodeType ? note : h("p", note)));
-  if ($("#alerts").textContent !== made.map((note) => note.textContent).join("")) fill($("#alerts"), made);
+  if ($("#alerts").textContent !== made.map((note) => note.textContent).join(""))
+    fill($("#alerts"), made);
 }
 
 function drawTop(run) {
   const names = library.runs.map(({ name }) => [name, name]);
   const drawing = JSON.stringify([run.name, viewName, viewNames()]);
   if (drawing !== drawnTop) {
-    keepingFocus(() => fill($("#top"),
-      h("span.brand", "toolsim"),
-      viewName !== "compare" && (names.length > 1
-        ? select("Run", names, run.name, (name) => location.assign(link({ view: viewName, run: name })))
-        : h("span.run", run.name)),
-      h("nav.tabs", { "aria-label": "Views" }, viewNames().map((name) =>
-        h("a", { href: tabLink(name), "aria-current": name === viewName && "page" }, titled(name)))),
-      h("span", { id: "state" }),
-      h("button.help", { "aria-label": "Keys", title: "Keys", onclick: () => $("#keys").showModal() }, "?")));
+    keepingFocus(() =>
+      fill(
+        $("#top"),
+        h("span.brand", "toolsim"),
+        viewName !== "compare" &&
+          (names.length > 1
+            ? select("Run", names, run.name, (name) =>
+                location.assign(link({ view: viewName, run: name })),
+              )
+            : h("span.run", run.name)),
+        h(
+          "nav.tabs",
+          { "aria-label": "Views" },
+          viewNames().map((name) =>
+            h(
+              "a",
+              { href: tabLink(name), "aria-current": name === viewName && "page" },
+              titled(name),
+            ),
+          ),
+        ),
+        h("span", { id: "state" }),
+        h(
+          "button.help",
+          { "aria-label": "Keys", title: "Keys", onclick: () => $("#keys").showModal() },
+          "?",
+        ),
+      ),
+    );
   }
   drawnTop = drawing;
   fill($("#state"), runState(run));
 }
 
-function runState({ episodes, unread, facts: { finished, stopped } }) {
-  if (unread) return badge("live", `Reading: ${count(episodes, "episode")} so far`);
+function runState({ episodes, reading, quiet, facts: { finished, stopped } }) {
+  if (reading) return badge("live", `Reading: ${count(episodes, "episode")} so far`);
   if (stopped) return badge("unscored", STOPS[stopped] ?? titled(stopped));
-  if (!finished) return badge(REPORT ? "unscored" : "live", `${REPORT ? "Unfinished" : "In progress"}: ${count(episodes, "episode")}`);
-  return count(episodes, "episode");
+  const size = count(episodes, "episode");
+  if (finished) return size;
+  return REPORT || quiet
+    ? badge("unscored", `Unfinished: ${size}`)
+    : badge("live", `In progress: ${size}`);
 }
 
 async function watch() {
   try {
-    const now = document.hidden && library ? library : await ask("runs");
-    if (JSON.stringify(now) !== library?.seen && now !== library) {
-      library = { ...now, seen: JSON.stringify(now) };
-      await render();
-    }
+    if (!document.hidden || !library) library = await ask("runs");
+    const answer = JSON.stringify(library.runs);
+    if (answer !== lastAnswer) await render();
+    lastAnswer = answer;
   } catch (error) {
-    if (library) library.seen = "";
+    lastAnswer = null;
     alerts(error.message);
   }
-  if (!REPORT) setTimeout(watch, library?.seen && library.runs.some((run) => run.unread) ? 200 : POLL_MS);
+  if (!REPORT)
+    setTimeout(watch, lastAnswer && library.runs.some((run) => run.reading) ? 200 : POLL_MS);
 }
 
 addEventListener("keydown", (event) => {
@@ -77,10 +113,13 @@ addEventListener("keydown", (event) => {
   if (event.key === "Escape" && event.target.matches("input")) event.target.blur();
   if (!view || typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const tabs = viewNames().map((name, at) => [at + 1, () => location.assign(tabLink(name))]);
-  const action = own({ ...Object.fromEntries(tabs), "?": () => $("#keys").showModal(), ...view.keys }, event.key);
+  const action = own(
+    { ...Object.fromEntries(tabs), "?": () => $("#keys").showModal(), ...view.keys },
+    event.key,
+  );
   if (!action) return;
   event.preventDefault();
-  action();
+  if (!event.repeat || "jk".includes(event.key)) action();
 });
 addEventListener("hashchange", render);
 addEventListener("unhandledrejection", ({ reason }) => alerts(reason.message));

@@ -7,7 +7,11 @@
 function listBrowser({ noun, load, row, open }) {
   const [list, pager] = [h("ol.rows"), h("footer.pager")];
   const detail = h("article.detail", { tabindex: "-1", "aria-label": `The chosen ${noun}` });
-  const element = h(".browser", h("nav.list", { "aria-label": `${titled(noun)}s` }, list, pager), detail);
+  const element = h(
+    ".browser",
+    h("nav.list", { "aria-label": `${titled(noun)}s` }, list, pager),
+    detail,
+  );
   let [page, loaded, shown, current, latest] = [{ rows: [] }, null, null, "", 0];
 
   /** A change of `query` or `size` loads the list again, and one of `look` the details. */
@@ -27,30 +31,64 @@ function listBrowser({ noun, load, row, open }) {
     if (moved) list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
     const showing = JSON.stringify([current, query.run, look]);
     if (showing === shown) return;
-    const content = current && await open(current).catch((error) => h("p.empty", error.message));
+    const content = current && (await open(current).catch((error) => error));
     if (turn !== latest) return;
-    shown = showing;
-    keepingFocus(() => fill(detail, h("a.back", { href: link({ ...address(), id: "" }) }, `← All ${noun}s`), content));
+    const failed = content instanceof Error; // it is tried again, as the row may be yet to come
+    shown = failed ? null : showing;
+    const back = h("a.back", { href: link({ ...address(), id: "" }) }, `← All ${noun}s`);
+    keepingFocus(() => fill(detail, back, failed ? h("p.empty", content.message) : content));
     if (moved) detail.scrollTop = 0;
   }
 
   function drawList() {
     const { rows, start, total, previous, next } = page;
     const button = (label, id, text) =>
-      h("button", { id: `${label}-page`, "aria-label": `${titled(label)} page`, disabled: !id, onclick: () => go({ id }) }, text);
+      h(
+        "button",
+        {
+          id: `${label}-page`,
+          "aria-label": `${titled(label)} page`,
+          disabled: !id,
+          onclick: () => go({ id }),
+        },
+        text,
+      );
     keepingFocus(() => {
-      fill(list, rows.map((item) => h("li", h("a.row", {
-        href: link({ ...address(), id: item.id }), "aria-current": item.id === current && "true",
-        tabindex: item.id !== current && rows.some(({ id }) => id === current) && "-1",
-      }, row(item)))), !total && h("li.empty", `No ${noun} matches${REPORT ? " in this report" : ""}.`));
-      fill(pager, h("span", { role: "status" }, previous || next ? `${number(start + 1)}–${number(start + rows.length)} of ` : "", count(total, noun)),
-        (previous || next) && [button("previous", previous, "‹"), button("next", next, "›")]);
+      fill(
+        list,
+        rows.map((item) =>
+          h(
+            "li",
+            h(
+              "a.row",
+              {
+                href: link({ ...address(), id: item.id }),
+                "aria-current": item.id === current && "true",
+                tabindex: item.id !== current && rows.some(({ id }) => id === current) && "-1",
+              },
+              row(item),
+            ),
+          ),
+        ),
+        !total && h("li.empty", `No ${noun} matches${REPORT ? " in this report" : ""}.`),
+      );
+      fill(
+        pager,
+        h(
+          "span",
+          { role: "status" },
+          previous || next ? `${number(start + 1)}–${number(start + rows.length)} of ` : "",
+          count(total, noun),
+        ),
+        (previous || next) && [button("previous", previous, "‹"), button("next", next, "›")],
+      );
     });
   }
 
   function step(by) {
     const at = page.rows.findIndex((item) => item.id === (address().id ?? current));
-    const id = at < 0 ? page.rows[0]?.id : page.rows[at + by]?.id ?? (by > 0 ? page.next : page.previous);
+    const id =
+      at < 0 ? page.rows[0]?.id : (page.rows[at + by]?.id ?? (by > 0 ? page.next : page.previous));
     const inList = list.contains(document.activeElement);
     if (id) go({ id });
     if (inList) list.querySelector("[aria-current]")?.focus();
@@ -58,8 +96,9 @@ function listBrowser({ noun, load, row, open }) {
 
   list.onkeydown = (event) => {
     const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (by) event.preventDefault();
-    if (by) step(by);
+    if (!by) return;
+    event.preventDefault();
+    step(by);
   };
 
   /** Shows a row's new state in place, so that a slip can be undone where it was made. */
@@ -74,5 +113,10 @@ function listBrowser({ noun, load, row, open }) {
     for (const call of calls) call.open = open;
   }
 
-  return { element, update, replace, keys: { j: () => step(1), k: () => step(-1), e: unfoldCalls } };
+  return {
+    element,
+    update,
+    replace,
+    keys: { j: () => step(1), k: () => step(-1), e: unfoldCalls },
+  };
 }

@@ -1,7 +1,8 @@
 // Two runs or contenders side by side, the tasks that flipped first.
 
 function allSides(runs) {
-  const title = (side) => (runs.length > 1 ? [side.run, side.contender].filter(Boolean).join(" / ") : side.contender);
+  const title = (side) =>
+    runs.length > 1 ? [side.run, side.contender].filter(Boolean).join(" / ") : side.contender;
   return runs.flatMap((run) => run.sides.map((side) => ({ ...side, title: title(side) })));
 }
 
@@ -15,26 +16,43 @@ function compareView() {
     const [sides, { a, b, show }] = [allSides(runs), address()];
     const first = sides.find(({ title }) => title === a) ?? sides[0];
     const others = sides.filter((side) => side !== first);
-    const likely = others.find((side) => Boolean(side.standing) === Boolean(first.standing)) ?? others[0];
+    const likely =
+      others.find((side) => Boolean(side.standing) === Boolean(first.standing)) ?? others[0];
     pair = [first, others.find(({ title }) => title === b) ?? likely];
-    query = { a: first.run, a_contender: first.contender, b: pair[1].run, b_contender: pair[1].contender };
+    query = {
+      a: first.run,
+      a_contender: first.contender,
+      b: pair[1].run,
+      b_contender: pair[1].contender,
+    };
     await browser.update(query, { size: pair.map((side) => side.episodes), look: query });
 
     const figured = show === "figures" || found?.tasks === 0;
     const chooser = (label, key, among, chosen) =>
-      select(label, among.map(({ title }) => [title, title]), chosen.title, (title) => go({ [key]: title, id: "" }));
-    const tab = (title, on, value) => h("button", { id: `show-${title}`, "aria-pressed": String(on), onclick: () => go({ show: value }) }, title);
+      select(
+        label,
+        among.map(({ title }) => [title, title]),
+        chosen.title,
+        (title) => go({ [key]: title, id: "" }),
+      );
     keepingFocus(() => {
-      fill(choosers, chooser("Baseline", "a", sides, first), h("span.none", "→"), chooser("Contender", "b", others, pair[1]),
-        found?.tasks > 0 && h(".switch", tab("Tasks", !figured, ""), tab("Figures", figured, "figures")));
-      fill(charts, figured && figures(pair.map(withTapes), []));
+      fill(
+        choosers,
+        chooser("Baseline", "a", sides, first),
+        h("span.none", "→"),
+        chooser("Contender", "b", others, pair[1]),
+        found?.tasks > 0 &&
+          switcher(["Tasks", !figured, { show: "" }], ["Figures", figured, { show: "figures" }]),
+      );
+      fill(charts, figured && figures(pair, []));
     });
     [browser.element.hidden, charts.hidden] = [figured, !figured];
   }
 
   async function load(asked) {
     const answer = await ask("compare", asked);
-    if (Object.keys(query).every((key) => asked[key] === query[key])) fill(summary, difference((found = answer)));
+    if (Object.keys(query).every((key) => asked[key] === query[key]))
+      fill(summary, difference((found = answer)));
     return answer;
   }
 
@@ -44,32 +62,58 @@ function compareView() {
     const column = async (side, at) => {
       const chosen = { run: side.run, id: task.pair[at] };
       const episode = await ask("episode", chosen);
-      return h(`section.${series(at)}`,
-        h("h2", h("i"), h("a", { href: link({ view: "episodes", ...chosen }) }, side.title), verdictBadges(episode)),
-        episodeBody(episode));
+      return h(
+        `section.${series(at)}`,
+        h(
+          "h2",
+          h("i"),
+          h("a", { href: link({ view: "episodes", ...chosen }) }, side.title),
+          verdictBadges(episode),
+        ),
+        episodeBody(episode),
+      );
     };
-    return [h("header", h(".title", h("h1", id), changeBadge(task), h("p", spaced(task.kind)))),
-      h(".body.pair", await Promise.all(pair.map(column)))];
+    return [
+      h("header", h(".title", h("h1", id), changeBadge(task), h("p", spaced(task.kind)))),
+      h(".body.pair", await Promise.all(pair.map(column))),
+    ];
   }
 
   return { element, update, keys: browser.keys };
 }
 
-/** Beside a run of tapes, an evaluation is counted by all of its episodes. */
-const withTapes = (side) => (side.standing ? { ...side, kept: side.counts } : side);
-const changeBadge = ({ change }) => badge({ lost: "failed", gained: "passed", same: "plain" }[change], change);
+const changeBadge = ({ change }) =>
+  badge({ lost: "failed", gained: "passed", same: "plain" }[change], change);
 
 function difference({ tasks, difference: gain, interval, gained, lost }) {
-  if (!tasks) return h("span", "These two have no scored task in common, so only their figures are compared.");
-  const [tone, verdict] = interval[0] > 0 ? ["passed", "better"] : interval[1] < 0 ? ["failed", "worse"] : ["plain", "no clear difference"];
-  return [h("strong", `${points(gain)} points`), badge(tone, verdict),
-    h("span", `95% interval ${interval.map(points).join(" to ")} · ${number(gained)} gained and ${number(lost)} lost of ${count(tasks, "task")}`)];
+  if (!tasks)
+    return h(
+      "span",
+      "These two have no scored task in common, so only their figures are compared.",
+    );
+  const [tone, verdict] =
+    interval[0] > 0
+      ? ["passed", "better"]
+      : interval[1] < 0
+        ? ["failed", "worse"]
+        : ["plain", "no clear difference"];
+  return [
+    h("strong", `${points(gain)} points`),
+    badge(tone, verdict),
+    h(
+      "span",
+      `95% interval ${interval.map(points).join(" to ")} · ${number(gained)} gained and ${number(lost)} lost of ${count(tasks, "task")}`,
+    ),
+  ];
 }
 
 function taskRow(task) {
   return [
     h("span.head", h("b", task.id), changeBadge(task)),
     h("span.opening", { dir: "auto" }, task.opening),
-    h("small", `${spaced(task.kind)} · ${task.tallies.map((tally) => tally.join("/")).join(" → ")}`),
+    h(
+      "small",
+      `${spaced(task.kind)} · ${task.tallies.map((tally) => tally.join("/")).join(" → ")}`,
+    ),
   ];
 }

@@ -8,7 +8,7 @@ function h(spec, ...children) {
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name === "style") Object.assign(element.style, value);
-    else if (name.startsWith("on")) element[name] = value;
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value) element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, children);
@@ -21,8 +21,20 @@ function fill(element, ...children) {
 
 /** `options` are [value, text] pairs. */
 function select(label, options, chosen, onChange) {
-  return h("select", { "aria-label": label, id: `choose-${label.replaceAll(" ", "-")}`, onchange: (event) => onChange(event.target.value) },
-    options.map(([value, text]) => new Option(text, value, false, value === chosen)));
+  const onchange = (event) => onChange(event.target.value);
+  const items = options.map(([value, text]) => new Option(text, value, false, value === chosen));
+  return h("select", { "aria-label": label, id: `choose-${label}`, onchange }, items);
+}
+
+/** `options` are [text, whether it is the chosen one, the changes to the address that choose it]. */
+function switcher(...options) {
+  const button = ([text, chosen, changes], at) =>
+    h(
+      "button",
+      { id: `switch-${at}`, "aria-pressed": String(chosen), onclick: () => go(changes) },
+      text,
+    );
+  return h(".switch", options.map(button));
 }
 
 /** Redraws, and hands the focus on to whatever takes the focused element's place. */
@@ -30,7 +42,8 @@ function keepingFocus(redraw) {
   const focused = document.activeElement;
   redraw();
   if (focused.isConnected) return;
-  const twin = (other) => (focused.id ? other.id === focused.id : other.href && other.href === focused.href);
+  const twin = (other) =>
+    focused.id ? other.id === focused.id : other.href && other.href === focused.href;
   [...document.querySelectorAll(focused.tagName)].find(twin)?.focus({ preventScroll: true });
 }
 
@@ -54,7 +67,8 @@ function duration(seconds) {
 
 // All of the page's state is in its address: #VIEW?run=NAME&...
 
-const queryString = (params) => new URLSearchParams(Object.entries(params).filter(([, value]) => value));
+const queryString = (params) =>
+  new URLSearchParams(Object.entries(params).filter(([, value]) => value));
 const link = ({ view, ...params }) => `#${view}?${queryString(params)}`;
 
 function address() {

@@ -1,20 +1,31 @@
 // The episodes of one run: search, filters, review and training text.
 
-const ALWAYS_OFFERED = ["verdict", "problem", "kind", "tool", "ending"];
+// How many values a facet needs to get a menu, if more than one.
+const MENU_FROM = { contender: 2, split: 2, turns: Infinity, calls: Infinity };
 const TYPING_PAUSE_MS = 200;
 
 function episodesView() {
   let run, templates, template, episode, typing;
   const search = h("input", {
-    type: "search", placeholder: "Search words, values and ids", "aria-label": "Search",
+    type: "search",
+    placeholder: "Search words, values and ids",
+    "aria-label": "Search",
     oninput() {
       clearTimeout(typing);
-      typing = setTimeout(() => search.isConnected && go({ q: search.value, id: "" }), TYPING_PAUSE_MS);
+      typing = setTimeout(
+        () => search.isConnected && go({ q: search.value, id: "" }),
+        TYPING_PAUSE_MS,
+      );
     },
     onkeydown: ({ key }) => key === "Enter" && search.blur(),
   });
   const filters = h(".filters");
-  const browser = listBrowser({ noun: "episode", load: (query) => ask("episodes", query), row: episodeRow, open });
+  const browser = listBrowser({
+    noun: "episode",
+    load: (query) => ask("episodes", query),
+    row: episodeRow,
+    open,
+  });
   let drawnFilters;
 
   function update(state) {
@@ -32,34 +43,61 @@ function episodesView() {
     if (drawing === drawnFilters) return; // a redraw would close a menu that is open
     drawnFilters = drawing;
     const menu = ([facet, values]) => {
-      const optional = ["turns", "calls"].includes(facet) || values.length < (facet === "review" || ALWAYS_OFFERED.includes(facet) ? 1 : 2);
-      if (optional && !query[facet]) return null;
+      if (!query[facet] && values.length < (MENU_FROM[facet] ?? 1)) return null;
       const name = (value) => (facet === "tool" || facet === "contender" ? value : spaced(value));
-      const text = (value) => (value === query[facet] ? `${titled(facet)}: ${name(value)}` : name(value));
-      const options = [["", query[facet] ? `Any ${facet}` : titled(facet)], ...values.map((value) => [value, text(value)])];
-      const element = select(titled(facet), options, query[facet] ?? "", (value) => go({ [facet]: value, id: "" }));
+      const text = (value) =>
+        value === query[facet] ? `${titled(facet)}: ${name(value)}` : name(value);
+      const options = [
+        ["", query[facet] ? `Any ${facet}` : titled(facet)],
+        ...values.map((value) => [value, text(value)]),
+      ];
+      const element = select(titled(facet), options, query[facet] ?? "", (value) =>
+        go({ [facet]: value, id: "" }),
+      );
       element.classList.toggle("set", Boolean(query[facet]));
       return element;
     };
     const filtered = query.q || FACETS.some((facet) => query[facet]);
-    keepingFocus(() => fill(filters, choices.map(menu),
-      filtered && h("a.clear", { href: link({ view: "episodes", run: run.name }) }, "Clear")));
+    keepingFocus(() =>
+      fill(
+        filters,
+        choices.map(menu),
+        filtered && h("a.clear", { href: link({ view: "episodes", run: run.name }) }, "Clear"),
+      ),
+    );
   }
 
   async function open(id) {
     const { text } = address();
     const query = { run: run.name, id };
-    const [found, training] = await Promise.all([ask("episode", query), text && ask("training", { ...query, template })]);
+    const [found, training] = await Promise.all([
+      ask("episode", query),
+      text && ask("training", { ...query, template }),
+    ]);
     const { contender, kind, split } = (episode = found).labels;
-    const tab = (title, chosen) => h("button", { id: `show-${chosen ? "text" : "chat"}`, "aria-pressed": String(Boolean(text) === Boolean(chosen)), onclick: () => go({ text: chosen }) }, title);
+    const ownLink = h(
+      "a",
+      { href: link({ view: "episodes", ...query }), title: "This episode's link" },
+      id,
+    );
+    const about = [contender, spaced(kind), `${split} split`].filter(Boolean).join(" · ");
+    const names = templates.map((name) => [name, name]);
+    const hint = h("kbd", { "aria-hidden": "true" }, "x");
+    const actions = [
+      text && select("Template", names, template, (name) => go({ text: name })),
+      switcher(
+        ["Conversation", !text, { text: "" }],
+        ["Training text", Boolean(text), { text: template }],
+      ),
+      !REPORT &&
+        h("button", { id: "review", onclick: review }, found.kept ? "Reject" : "Restore", hint),
+    ];
     return [
-      h("header",
-        h(".title", h("h1", h("a", { href: link({ view: "episodes", ...query }), title: "This episode's link" }, id)), verdictBadges(found),
-          h("p", [contender, spaced(kind), `${split} split`].filter(Boolean).join(" · "))),
-        h(".actions",
-          text && select("Template", templates.map((name) => [name, name]), template, (name) => go({ text: name })),
-          h(".switch", tab("Conversation", ""), tab("Training text", template)),
-          !REPORT && h("button", { id: "review", onclick: review, "aria-keyshortcuts": "x" }, found.kept ? "Reject" : "Restore", h("kbd", { "aria-hidden": "true" }, "x")))),
+      h(
+        "header",
+        h(".title", h("h1", ownLink), verdictBadges(found), h("p", about)),
+        h(".actions", actions),
+      ),
       h(".body", text ? trainingBody(training) : episodeBody(found)),
     ];
   }
@@ -75,13 +113,24 @@ function episodesView() {
     go({});
   }
 
-  const keys = { ...browser.keys, x: review, t: () => go({ text: address().text ? "" : template }), "/": () => search.select() };
-  return { element: h(".workspace", h(".toolbar", { role: "search" }, search, filters), browser.element), update, keys };
+  const keys = {
+    ...browser.keys,
+    x: review,
+    t: () => go({ text: address().text ? "" : template }),
+    "/": () => search.select(),
+  };
+  return {
+    element: h(".workspace", h(".toolbar", { role: "search" }, search, filters), browser.element),
+    update,
+    keys,
+  };
 }
 
 function facetValues(run, facet, chosen) {
   const values = run.sides.flatMap((side) => Object.keys(side.counts[facet] ?? {}));
-  return [...new Set([...values, chosen].filter(Boolean))].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+  return [...new Set([...values, chosen].filter(Boolean))].sort((a, b) =>
+    a.localeCompare(b, "en", { numeric: true }),
+  );
 }
 
 function episodeRow(item) {
@@ -89,6 +138,10 @@ function episodeRow(item) {
   return [
     h("span.head", h("b", item.id), verdictBadges(item)),
     h("span.opening", { dir: "auto" }, item.opening),
-    h("small", `${spaced(kind)} · ${count(Number(calls), "call")}`, problem && !review && [" · ", h("em", spaced(problem))]),
+    h(
+      "small",
+      `${spaced(kind)} · ${count(Number(calls), "call")}`,
+      problem && !review && [" · ", h("em", spaced(problem))],
+    ),
   ];
 }

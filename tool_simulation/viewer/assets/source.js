@@ -1,7 +1,18 @@
 // Where answers come from: the server or, in a report, the data in the page.
 
 const REPORT = JSON.parse($("#report").textContent);
-const FACETS = ["contender", "verdict", "problem", "kind", "tool", "ending", "split", "review", "turns", "calls"];
+const FACETS = [
+  "contender",
+  "verdict",
+  "problem",
+  "kind",
+  "tool",
+  "ending",
+  "split",
+  "review",
+  "turns",
+  "calls",
+];
 
 async function ask(question, query = {}) {
   if (REPORT) return reportAnswers[question](query);
@@ -9,7 +20,9 @@ async function ask(question, query = {}) {
   const response = await fetch(`api/${question}?${queryString(query)}`, { method }).catch(() => {
     throw new Error("The viewer has stopped. Start it again with “toolsim view”.");
   });
-  const answer = await response.json().catch(() => ({ error: `The viewer failed: ${response.statusText}.` }));
+  const answer = await response
+    .json()
+    .catch(() => ({ error: `The viewer failed: ${response.statusText}.` }));
   if (answer.error) throw new Error(answer.error);
   return answer;
 }
@@ -21,9 +34,13 @@ const reportAnswers = {
   runs: () => REPORT,
 
   episodes(query) {
-    const words = [...(query.q ?? "").toLowerCase().matchAll(/"([^"]+)"|\S+/g)].map((found) => found[1] ?? found[0]);
+    const words = [...(query.q ?? "").toLowerCase().matchAll(/"([^"]+)"|\S+/g)].map(
+      (found) => found[1] ?? found[0],
+    );
     const labelled = (episode) =>
-      FACETS.every((facet) => !query[facet] || [episode.labels[facet]].flat().includes(query[facet]));
+      FACETS.every(
+        (facet) => !query[facet] || [episode.labels[facet]].flat().includes(query[facet]),
+      );
     const worded = (episode) => words.every((word) => searchText(episode).includes(word));
     return onePage(sampleOf(query.run).filter(labelled).filter(worded));
   },
@@ -44,9 +61,14 @@ const reportAnswers = {
 };
 
 function searchText(episode) {
-  const strings = (value) => (value && typeof value === "object" ? Object.values(value).flatMap(strings) : [value]);
-  const said = episode.messages.filter(({ role }) => role !== "system").map(({ role, ...rest }) => rest);
+  const strings = (value) =>
+    value && typeof value === "object" ? Object.values(value).flatMap(strings) : [value];
+  const said = episode.messages
+    .filter(({ role }) => role !== "system")
+    .map(({ role, ...rest }) => rest);
   episode.searchText ??= strings([episode.id, episode.problems, said])
-    .filter((value) => typeof value === "string").join(" ").toLowerCase();
+    .filter((value) => typeof value === "string")
+    .join(" ")
+    .toLowerCase();
   return episode.searchText;
 }
