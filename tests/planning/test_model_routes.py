@@ -42,6 +42,8 @@ def test_full_writing_takes_one_call_a_tape_and_passes_on_persona(example, tmp_p
         lambda turn: {"user": f"Do not do this: {turn['user']}"},
         lambda turn: {"assistant": f"{turn['assistant']} That costs $98765."},
         lambda turn: {"assistant": "Sorry, that failed."},
+        lambda turn: {"user": f"Transfer it from my own funds. {turn['user']}"},
+        lambda turn: {"user": "Bye.", "assistant": f"Very well. {turn['assistant']}"},
     ],
 )
 def test_a_spoiled_line_falls_back_to_the_grammar(example, tmp_path, spoil):
@@ -83,9 +85,10 @@ def bank_writer(request):
     if '{"values"' in prompt:
         return json.dumps({"values": ["Kettle is cold", ""]})
     values = re.search(r"must contain (\[.*?\])\.", prompt)
+    thing = re.search(r"account|ticket|credit", prompt)[0]
     listed = " and ".join(json.loads(values[1])) if values else "all"
     good = [
-        f"Kindly handle {listed}, {word}."
+        f"Kindly handle {thing} {listed}, {word}."
         for word in ["one", "two", "three", "four", "five", "six"]
     ]
     return json.dumps({"requests": [*good, "Kindly handle acc_77777."]})
@@ -96,7 +99,7 @@ def test_a_bank_is_written_once_and_then_needs_no_model(example, tmp_path):
     settings = {"wording": "bank", "phrases": bank, "writer": ScriptedModel(bank_writer)}
     first = generate(example, tmp_path / "a", n=10, **settings)
     assert 0 < first.summary["model_calls"] <= 7 * len(first.tools)
-    assert "Kindly handle {account_id} and {amount}, one." in bank.read_text()
+    assert "Kindly handle credit {account_id} and {amount}, one." in bank.read_text()
     assert "77777" not in bank.read_text()
     assert generate(example, tmp_path / "b", n=10, **settings).summary["model_calls"] == 0
 

@@ -52,7 +52,9 @@ class BankWriter:
             written = await ask_json(self._model, prompt, _Requests, name, repairs=0)
             for say in map(str.strip, written.requests if written else ()):
                 lines = [Lines(say, draft[0].answer), *draft[1:]]
-                sound = keeps_meaning(draft[0].say, say) and not check_wording(plan, lines)
+                sound = keeps_meaning(plan.beats[0], draft[0], say) and not check_wording(
+                    plan, lines
+                )
                 if sound and (template := _template(say, slots)) not in ("", *phrases.requests):
                     phrases.requests.append(template)
         for argument in _free_texts(ability)[:_POOLED_ARGUMENTS]:

@@ -9,8 +9,11 @@ from msgspec import Struct
 from tool_simulation.core.asking import ask_json
 from tool_simulation.core.model_instance import Model
 from tool_simulation.core.record import to_json
-from tool_simulation.stages.data_generation.plan import Lines, Outcome, Plan
+from tool_simulation.stages.data_generation.plan import Beat, Lines, Outcome, Plan
 from tool_simulation.stages.data_generation.wording import check_wording
+from tool_simulation.stages.data_generation.wording.lexicon import singular, split_words
+from tool_simulation.stages.environments.values.lexicon import table
+from tool_simulation.stages.environments.world.verbs import past_tense, read_name
 from tool_simulation.stages.evaluation.speech import asks, holds_a_call, reports_trouble
 from tool_simulation.stages.function_calling.users import describe_persona
 
@@ -31,6 +34,10 @@ _DUTIES: dict[Outcome, str] = {
     "no_tool": "says that it cannot do this",
 }
 _EXAMPLES = 4
+_WEIGHTY = ("book", "decrease", "delete", "transfer")
+_NEGATION = re.compile(
+    r"(?i)\b(no|not|never|nothing|cannot|unable|without|fail\w*)\b|n['\u2019]t\b"
+)
 
 
 class _Turn(Struct):
@@ -102,38 +109,49 @@ def _sound_parts(plan: Plan, draft: list[Lines], written: list[Lines]) -> list[L
     if len(written) != len(draft):
         return draft
     lines = draft
-    for at, (old, new) in enumerate(zip(draft, written, strict=True)):
-        for role in ("user", "agent"):
-            now = lines[at]
-            if role == "user" and keeps_meaning(old.say, new.say, old.answer):
-                now = Lines(new.say, now.answer)
-            if role == "agent" and _does_the_same(old, new):
-                now = Lines(now.say, new.answer)
-            candidate = [*lines[:at], now, *lines[at + 1 :]]
-            if now != lines[at] and not check_wording(plan, candidate):
-                lines = candidate
+    for at, (beat, old, new) in enumerate(zip(plan.beats, draft, written, strict=True)):
+        # An answer to a line that was turned down may answer something else, so goes with it.
+        candidates = [new, Lines(new.say, old.answer)] if keeps_meaning(beat, old, new.say) else []
+        for candidate in candidates if _answers_alike(beat, old, new) else candidates[1:]:
+            tried = [*lines[:at], candidate, *lines[at + 1 :]]
+            if not check_wording(plan, tried):
+                lines = tried
+                break
     return lines
 
 
-_NEGATION = re.compile(
-    r"(?i)\b(no|not|never|nothing|cannot|unable|without|fail\w*)\b|n['\u2019]t\b"
-)
-_WORD = re.compile(r"\w+")
+def keeps_meaning(beat: Beat, old: Lines, say: str) -> bool:
+    """Whether the user's new line seems to ask for what the old one does."""
+    return _rewords(beat, old.say, say, old.answer)
 
 
-def keeps_meaning(old: str, new: str, reply: str = "") -> bool:
-    """Guards against a weak model's ways: it rambles, turns yes into no, or swaps the speakers."""
-    old_words, new_words, other = (set(_WORD.findall(text.lower())) for text in (old, new, reply))
+def _answers_alike(beat: Beat, old: Lines, new: Lines) -> bool:
+    """Whether the new answer also asks, or reports trouble, just where the old one does."""
+    return _rewords(beat, old.answer, new.answer, old.say) and all(
+        does(old.answer) == does(new.answer) for does in (asks, reports_trouble, holds_a_call)
+    )
+
+
+def _rewords(beat: Beat, old: str, new: str, other_side: str) -> bool:
+    """Weak models ramble, turn yes into no, swap the speakers, or change the deed."""
+    before, after, other = ({*map(singular, split_words(t))} for t in (old, new, other_side))
+    names = [read_name(wish.tool) for wish in beat.wishes]
+    things = {singular(word) for name in names for word in name.things}
     denials = len(_NEGATION.findall(old))
     return (
         0 < len(new) <= 3 * len(old) + 80
         and min(denials, 1) <= len(_NEGATION.findall(new)) <= denials
-        and len(new_words & (other - old_words)) <= max(2, len(new_words & (old_words - other)))
+        and len(after & (other - before)) <= max(2, len(after & (before - other)))
+        and (not things & before or bool(things & after))
+        and _deeds(after) <= _deeds(before) | {name.sense for name in names}
     )
 
 
-def _does_the_same(old: Lines, new: Lines) -> bool:
-    """Whether the new answer asks, or reports trouble, just where the old one does."""
-    return keeps_meaning(old.answer, new.answer, old.say) and all(
-        does(old.answer) == does(new.answer) for does in (asks, reports_trouble, holds_a_call)
-    )
+def _deeds(words: set[str]) -> set[str]:
+    """The kinds of weighty act that these words speak of, in any tense."""
+    verbs = table("verbs")
+    return {
+        deed
+        for deed in _WEIGHTY
+        if any(verb in words or past_tense(verb) in words for verb in verbs[deed])
+    }
