@@ -215,3 +215,14 @@ def test_a_template_that_loses_a_message_is_caught(tmp_path):
     assert "Be brief." in format.examples(TWO_TURNS, TOOLS)[0].prompt
     with pytest.raises(Unfit, match="lacks a system message"):
         format.own.examples([TWO_TURNS[0], user("Hi"), agent("Hello.")])
+
+
+def test_the_json_style_shows_every_argument_and_what_it_refers_to():
+    box = {"type": "object", "required": ["kg"]}
+    properties = {"a": {}, "box": box, "more": {"$ref": "#/$defs/Box"}}
+    schema = {"properties": properties, "required": ["a", "box"], "$defs": {"Box": box}}
+    [system, _] = load_style("json").rewrite([user("Hi")], Toolset([Tool("ship", "S", schema)]))
+    shown = {**properties, "a": {"required": True}, "box": box | {"optional": False}}
+    assert json.loads(system.text.split("<tools>")[1].split("</tools>")[0]) == [
+        {"name": "ship", "description": "S", "parameters": shown, "$defs": {"Box": box}}
+    ]

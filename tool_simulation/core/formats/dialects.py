@@ -147,7 +147,7 @@ DIALECTS = (
         r"(?:<tool_call>|<TOOLCALL>|\[TOOL_CALLS\]|<\|python_tag\|>)\s*"
         rf"|(?:```(?:json)?\s*|^[ \t]*){_BARE_JSON}|\A\s*(?:```\s*)?(?=\[\][\s`]*\Z)",
         _read_json,
-        r"</tool_call>|</TOOLCALL>|```|;",
+        r"</tool_call>?|</TOOLCALL>|```|;",
     ),
     Dialect("Python list", rf"^[ \t]*(?=\[\s*{_NAME}\()", _python_until(r"(?<=\])")),
     Dialect(
