@@ -40,6 +40,7 @@ def kinds(script, *said):
         (['{"name": "list_bins", "arguments": {}}'], [], ["call_as_text"]),
         (["On it:\n[read_bin(bin_id='b4')]"], [], ["call_as_text"]),
         (["Item(s): 5, by read_bin."], [], []),
+        (['[RESULT] {"stock": 5}'], [], ["call_as_text"]),
         ([""], [], ["agent_silent"]),
     ],
 )

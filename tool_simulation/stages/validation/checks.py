@@ -13,7 +13,7 @@ from tool_simulation.stages.validation.identifiers import invented_identifiers
 _REPEATS_IN_A_LOOP = 3  # a second try after a fault is fine
 _STOP_MARKER = re.compile(r"<(STOP|ERROR)>|\[(STOP|ERROR)\]|###(STOP|ERROR)###")
 _CALL_MARKUP = re.compile(
-    r"</?\|?(?:tool|function)_(?:call|response|result)|```tool_(?:code|outputs)"
+    r"</?\|?(?:tool|function)_(?:call|response|result)|```tool_(?:code|outputs)|\[RESULT\]"
 )
 _CALLED_NAME = re.compile(
     r'"name":\s*"([^"]+)",\s*"(?:arguments|parameters)"|^\W*([\w.-]+)\(', re.M
