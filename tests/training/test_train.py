@@ -6,7 +6,6 @@ from contextlib import nullcontext
 import pytest
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
-import tool_simulation
 from tests.training.tiny import (
     SMOL,
     TOOLS,
@@ -17,7 +16,7 @@ from tests.training.tiny import (
     torch,
     transformers,
 )
-from tool_simulation import Call, InputError, Message, ToolsimError, train
+from tool_simulation import Call, InputError, Message, ToolsimError, generate, train
 from tool_simulation.core.formats.chat import to_chat
 from tool_simulation.core.local.loading import model_format
 from tool_simulation.core.model_instance import Request
@@ -186,7 +185,8 @@ def test_a_run_without_tapes_is_refused(base, tmp_path):
 def test_the_command_trains_a_real_model_and_scores_it(toolsim, tmp_path, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     tools = [TOOLS["weigh"].declaration()]
-    tool_simulation.generate(tools, tmp_path / "run", n=24, test_share=0.25, mix={"single": 1})
+    settings = {"n": 24, "test_share": 0.25, "mix": {"single": 1}, "max_steps": 2}
+    generate(tools, tmp_path / "run", **settings)
     done = toolsim("train", "run", "--base", SMOL, "--out", "tuned", "--batch", 2, "--epochs", 1)
     assert done.returncode == 0, done.stderr
     assert "Before" in done.stdout and "After" in done.stdout
