@@ -79,6 +79,15 @@ def test_nobody_recites_an_opaque_id_that_a_name_can_find(tmp_path):
     assert not any(id and id in turn.say for id, tape in ids for turn in tape.task.turns)
 
 
+def test_arguments_that_depend_on_each_other_come_together(tmp_path):
+    texts = {name: {"type": "string"} for name in ("city", "country", "street")}
+    api = [tool("check_address", "Check an address.", **texts)]
+    api[0]["parameters"]["dependentRequired"] = {"street": ["city", "country"], "city": ["country"]}
+    run = generate(api, tmp_path, n=30, mix={"single": 1})
+    assert sum("street" in call.arguments for tape in run.tapes() for call in tape.calls) > 5
+    assert_valid_calls(run)
+
+
 SCHEMAS = st.sampled_from(
     [
         {},

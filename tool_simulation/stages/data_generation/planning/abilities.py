@@ -44,6 +44,7 @@ class Ability:
             if "default" in self.schemas[name] and self.accepts(name, self.schemas[name]["default"])
         }
         self.required = [name for name in required if name not in self.implied]
+        self.dependents: dict[str, list[str]] = tool.parameters.get("dependentRequired", {})
 
         # By argument: the kind of record that it names, and by which field.
         self.pointers = {name: world.spec.target(ref) for name, ref in does.refs.items()}
@@ -129,6 +130,8 @@ class Ability:
     def _sayable(self, name: str) -> bool:
         schema, does, route = self.schemas[name], self.behaviour, self.tool.route
         if schema.get("deprecated") or schema.get("readOnly") or name == does.paging.get("cursor"):
+            return False
+        if schema.get("type") == "null":
             return False
         place = route.places.get(name) if route else None
         if place and place.location in ("header", "cookie"):

@@ -137,7 +137,7 @@ class Goals:
         if isinstance(value, list) and schema.get("maxItems") != 1 and self._rng.random() < 0.7:
             second = field_of(cast.pick(kind, goal.records, lambda other: other != record), by)
             value += as_argument(second, schema)
-        if isinstance(value, list) or not (by == shape.id or name == ability.behaviour.id):
+        if isinstance(value, list | dict) or not (by == shape.id or name == ability.behaviour.id):
             return Value(name, value, schema)
         label = field_of(record, shape.label) if shape.label else None
         return Value(name, value, schema, ref=Ref(noun(kind), "id", str(label or ""), shape.label))
@@ -156,6 +156,7 @@ class Goals:
                     names.discard(name)
                 elif "required" in ability.schemas[name]["description"].lower():
                     names.add(name)
+        names.update(*(ability.dependents.get(name, ()) for name in [*names]))
         ordered = [name for name in ability.schemas if name in names]
         for name in ordered:
             if (choices := ability.choices.get(name)) and name not in (switch, *ability.pointers):

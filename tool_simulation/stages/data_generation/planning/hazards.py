@@ -80,7 +80,8 @@ def invalid_value(scene: Scene, tool: Ability, use: int) -> None:
 def missing_record(scene: Scene, tool: Ability, use: int) -> None:
     """The user gives an id that no record has."""
     goal = scene.goal(tool, use, by_name=0)
-    given = [v for v in goal.values.values() if v.ref and _LAST_DIGITS.search(str(v.value))]
+    ids = [v for v in goal.values.values() if v.ref and type(v.value) in (str, int)]
+    given = [value for value in ids if _LAST_DIGITS.search(str(value.value))]
     if len(given) != 1 or goal.lookups:
         raise Unfit
     (value,) = given
