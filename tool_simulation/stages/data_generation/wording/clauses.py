@@ -1,5 +1,6 @@
 """The object of a wish, with the values in their places before and after it."""
 
+import re
 from functools import cache
 
 from tool_simulation.stages.data_generation.plan import Wish
@@ -18,7 +19,10 @@ from tool_simulation.stages.data_generation.wording.slots import Slot
 from tool_simulation.stages.data_generation.wording.voice import Voice
 
 MOST_TAILS = 3  # more than this after one noun no longer reads like a sentence
-_APART = {"chatty": 0.35, "terse": 0.0}  # how often a value gets a sentence of its own
+NEEDS_A_NOUN = re.compile(
+    r"(?:that|which|of|named|called|titled|located|available|set) |, (?:and|but) "
+)
+_APART = {"chatty": 0.35, "formal": 0.1}  # how often a value gets a sentence of its own
 
 
 class Clause:
@@ -80,18 +84,31 @@ class Clause:
         voice, share = self.voice, _APART.get(self.voice.register, 0.15)
         tails: list[str] = []
         nested = False
+        if self.action.seeks and voice.chance(0.25):
+            self._shuffle()
         for detail in self.details:
             crowded = len(tails) >= MOST_TAILS and not (voice.exact and detail.is_flag)
             apart = not (detail.noun or detail.earlier) and (crowded or voice.chance(share))
             form = "nested" if nested and detail.is_parent else "tail"
             tail = "" if apart else detail.form(form, voice, self.action, self._many)
-            if tail and (after_noun or not tail.startswith(("that ", "which "))):
+            if tail and (after_noun or not NEEDS_A_NOUN.match(tail)):
                 tails.append(tail)
                 nested = nested or detail.is_parent
             else:
                 self.aside.append(detail)
         self.details = []
         return self.action.rest + joined(tails)
+
+    def _shuffle(self) -> None:
+        """The values of a search may come in any order, but for records and paging."""
+        free = [
+            at
+            for at, one in enumerate(self.details)
+            if not (one.noun or one.slot.traits.get("manner"))
+        ]
+        moved = self.voice.rng.sample([self.details[at] for at in free], len(free))
+        for at, detail in zip(free, moved, strict=True):
+            self.details[at] = detail
 
     def _qualified(self, word: str, noun: str) -> str:
         """A kind of thing may name it alone: "museums", not "museum attractions"."""

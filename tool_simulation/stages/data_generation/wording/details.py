@@ -84,11 +84,18 @@ class Detail:
             form = form if yes else f"{form}_no"
         elif self.within or isinstance(self.value, dict) or self.value in (None, "", []):
             role = "other"
-        key = _list_for(role, form, action.verb, action.seeks)
+        if form == "sentence" and role == self.slot.role and self._may_be_noted(voice):
+            return f"{capital(self.label(voice))}: {self.words(voice)}."
+        key = _list_for(role, form, action.verb, action.sense, action.seeks)
         if not key:
             return ""
         text = voice.plainly(key).format_map(_Blanks(self, voice, action, many))
         return _NEEDLESS_ON.sub("", text) if self.slot.traits.get("day") else text
+
+    def _may_be_noted(self, voice: Voice) -> bool:
+        """Whether to give it as on a form: "Genre: jazz."."""
+        plain = isinstance(self.value, str | int | float) and not (self.is_flag or self.earlier)
+        return plain and voice.chance(0.5 if voice.register == "terse" else 0.04)
 
     def record(self, voice: Voice, noun: str) -> str:
         """Points at a record: "it", "order 17", "Maria Lopez's account"."""
@@ -147,6 +154,8 @@ class _Blanks(dict[str, str]):
                 return f"that {detail.noun}" if said == "it" and voice.chance(0.8) else said
             case "that_is":
                 return "that are" if self._many else "that is"
+            case "has":
+                return "have" if self._many else "has"
             case "a_label":
                 return indefinite(detail.label(voice))
             case "label":
@@ -224,14 +233,12 @@ def _flatten(detail: Detail) -> Iterator[Detail]:
 
 
 @cache
-def _list_for(role: str, form: str, verb: str, seeks: bool) -> str:
+def _list_for(role: str, form: str, verb: str, sense: str, seeks: bool) -> str:
+    """The key of the role's most particular list for a form."""
+    endings = [verb.replace(" ", "_"), sense, *(["seeking"] if seeks else [])]
     roles = table("roles")
     for owner in (role, "flag" if "flag" in role else "other"):
-        for name in (
-            f"{form}_{verb.replace(' ', '_')}",
-            f"{form}_seeking" if seeks else form,
-            form,
-        ):
+        for name in (*(f"{form}_{ending}" for ending in endings), form):
             if name in roles[owner]:
                 return f"roles.{owner}.{name}" if roles[owner][name] else ""
     return ""

@@ -87,7 +87,8 @@ def _say_text(text: str, slot: Slot, voice: Voice) -> str:
     if (moment := _MOMENT.fullmatch(text)) and text.strip("T "):
         return _say_moment(moment, voice)
     if slot.traits.get("place") and (place := _PLACE.fullmatch(text)):
-        return _say_place(place[1], place[2], voice)
+        said = _say_place(place[1], place[2], voice)
+        return said.lower() if voice.register in ("terse", "casual") and voice.chance(0.3) else said
     quoted = slot.traits.get("quoted")
     if _CLEAR.fullmatch(text) and not (quoted and (voice.exact or voice.chance(quoted))):
         return text
@@ -139,6 +140,8 @@ def _say_day(day: date, voice: Voice) -> str:
         form = "with_year"
     else:
         form = "this_month" if day.month == voice.today.month and voice.chance(0.4) else "this_year"
+    if form == "with_year" and voice.chance(0.12):
+        form = "in_figures" if day.day > 12 else "year_first"
     month = values["months"][day.month - 1]
     ending = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
     return voice.say(
@@ -148,6 +151,7 @@ def _say_day(day: date, voice: Voice) -> str:
         month=month,
         mon=month[:3],
         day=day.day,
+        number=day.month,
         nth=f"{day.day}{ending}",
         weekday=values["weekdays"][day.weekday()],
     )

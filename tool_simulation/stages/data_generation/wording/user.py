@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.data_generation.plan import Beat, Wish
 from tool_simulation.stages.data_generation.wording.actions import head
-from tool_simulation.stages.data_generation.wording.clauses import Clause
+from tool_simulation.stages.data_generation.wording.clauses import NEEDS_A_NOUN, Clause
 from tool_simulation.stages.data_generation.wording.details import Detail, details_of, joined
 from tool_simulation.stages.data_generation.wording.lexicon import (
     capital,
@@ -20,7 +20,6 @@ from tool_simulation.stages.data_generation.wording.reader import Reader
 from tool_simulation.stages.data_generation.wording.speech import say_value
 from tool_simulation.stages.data_generation.wording.voice import Voice
 
-_NEED_A_NOUN = ("that ", "which ", "named", "called", "titled", "of ", ", and", ", but")
 _TO_THE_AGENT = re.compile(r"\b(?:me|us)\b|^(?:show|display|recommend|suggest|list|fetch|report) ")
 
 
@@ -97,7 +96,7 @@ class User:
         before, after = [], []
         for detail in clause.aside:
             lead = not links and voice.chance(0.5) and detail.form("lead", voice, clause.action)
-            if lead:
+            if lead and not (lead.endswith(",") and any(one.endswith(",") for one in before)):
                 before.append(lead)
             else:
                 after.append(detail.form("sentence", voice, clause.action))
@@ -107,6 +106,9 @@ class User:
                 after.append(
                     Detail(voice.any_of(free), "any").form("sentence", voice, clause.action)
                 )
+        before.sort(key=lambda lead: lead.endswith(","))
+        if before and before[-1].endswith(",") and not re.match(r"I\b", main):
+            main = main[0].lower() + main[1:]
         return [*before, main, *after]
 
     def _sentence(self, order: str, own: bool = True) -> str:
@@ -170,7 +172,7 @@ class User:
         telling = all(one.slot.traits.get("telling") for one in details)
         if len(details) <= 3 and (telling or not answers) and voice.chance(0.6):
             tails = [detail.form("tail", voice, clause.action) for detail in details]
-            if all(tail and not tail.startswith(_NEED_A_NOUN) for tail in tails):
+            if all(tail and not NEEDS_A_NOUN.match(tail) for tail in tails):
                 more = joined(tails).lstrip(", ")
                 return voice.say(f"{key}.tails", more=more, More=capital(more))
         if not answers and not any(one.is_flag or one.noun for one in details):
