@@ -68,9 +68,8 @@ class _Flattener:
         if isinstance(ref := schema.get("$ref"), str) and ref not in followed:
             target, refs = self._merged(self._resolve(ref), (*followed, ref))
             parts.append((target, (*refs, ref)))
-        union = [
-            self._merged(one, followed) for one in schema.get("anyOf", schema.get("oneOf", ()))
-        ]
+        options = schema.get("anyOf") or schema.get("oneOf") or ()
+        union = [self._merged(one, followed) for one in options]
         if branches := [branch for branch in union if branch[0].get("type") != "null"]:
             choices = [one.get("enum") or [one.get("const")] for one, _ in branches]
             if len(branches) > 1 and [None] not in choices:

@@ -88,6 +88,9 @@ class Scene(NamedTuple):
                 )
                 hint = f" Use one of: {allowed}." if allowed else ""
                 raise Refusal(f"{value!r} is not a valid {field}.{hint}", about=kind)
+        held, parts = record.get(field), "properties" in factory.fields.get(field, ())
+        if parts and value and isinstance(value, dict) and isinstance(held, dict):
+            value = held | value  # naming some of an object's properties keeps the others
         if field in factory.fields or field in factory.kind.optional:
             return {**record, field: value}
         updated: Record = with_value(record, field, value)

@@ -22,15 +22,21 @@ class Test(NamedTuple):
         return cls(field, "equals", keys(value))
 
     def passes(self, record: Record) -> bool:
-        return bool(self.among(_keys_of(record, self.field)))
+        return bool(self.among(self.keys_of(record)))
 
-    def among(self, held: Iterable[Key]) -> list[Key]:
+    def keys_of(self, record: Record) -> tuple[Key, ...]:
+        if self.field == ANY_TEXT:
+            return (" ".join(key for key in keys(record) if isinstance(key, str)),)
+        held = keys(reach(record, self.field))
+        return tuple(map(str, held)) if self.relation == "contains" else held
+
+    def among(self, held: Iterable[Any]) -> list[Key]:
         if self.relation == "equals":
             return [key for key in self.wanted if key in held]
         wanted = self.wanted[0]
         if self.relation == "contains":
             for word in str(wanted).replace("*", " ").split():
-                held = [key for key in held if word in str(key)]
+                held = [key for key in held if word in key]
             return list(held)
         held = [key for key in held if isinstance(key, str) == isinstance(wanted, str)]
         bound: Any = wanted
@@ -53,12 +59,6 @@ def keys(value: Any) -> tuple[Key, ...]:
     return (str(value).lower(),) if type(value) is bool else (value,)
 
 
-def _keys_of(record: Record, field: str) -> tuple[Key, ...]:
-    if field == ANY_TEXT:
-        return (" ".join(key for key in keys(record) if isinstance(key, str)),)
-    return keys(reach(record, field))
-
-
 class Table:
     """Records, newest first."""
 
@@ -67,7 +67,7 @@ class Table:
         self.names = names  # each record's id as text
         self.own = own  # the records that this split's tasks may be about
         self.places = {name: place for place, name in enumerate(names)}
-        self._indexes: dict[str, dict[Key, list[int]]] = {}
+        self._indexes: dict[tuple[str, bool], dict[Key, list[int]]] = {}
 
     def select(self, tests: Sequence[Test]) -> Sequence[int]:
         """The places of the records that pass every test, in order."""
@@ -79,12 +79,13 @@ class Table:
         return sorted(set(found[0]).intersection(*found[1:]))
 
     def _passing(self, test: Test) -> list[int]:
-        index = self._indexes.get(test.field)
+        name = (test.field, test.relation == "contains")
+        index = self._indexes.get(name)
         if index is None:
             index = defaultdict(list)
             for place, record in enumerate(self.records):
-                for key in set(_keys_of(record, test.field)):
+                for key in set(test.keys_of(record)):
                     index[key].append(place)
-            self._indexes[test.field] = index
+            self._indexes[name] = index
         buckets = [index[key] for key in test.among(index)]
         return buckets[0] if len(buckets) == 1 else sorted(set().union(*buckets))

@@ -75,6 +75,8 @@ def read_name(tool: Tool) -> Name:
 def _read(name: str, description: str) -> Name:
     # In "shop.orders.list" and "Hotels_2_BookHouse", the work is in the last part.
     parts = re.split(r"[./:]|__|_\d+_", name)
+    if len(parts) > 1 and "__" in name and parts[-1] in ("get", "post", "put", "patch", "delete"):
+        parts = parts[:1]  # FastAPI appends the path and the method
     said = [word for word in words(parts[-1]) if not word.isdigit()]
     senses = _senses()
     # "order", "book" and "post" are things if a plainer verb is there too.

@@ -240,7 +240,7 @@ def _reply(reading: Reading, draft: Draft) -> dict[str, Any]:
     if reading.action == "list":
         texts = [name for name, each in properties(record).items() if each.get("type") == "string"]
         if not find_list(reading.reply, draft.name) and len(properties(record)) == len(texts) == 1:
-            return {"at": texts[0], "part": draft.label or draft.id}
+            return {"at": f"{at}.{texts[0]}".lstrip("."), "part": draft.label or draft.id}
         bare = record.get("type") and is_scalar(record)
         ids = record.get("type") != "string" or is_id(at) or not draft.label
         return {"at": at, "part": (draft.id if ids else draft.label) if bare else ""}

@@ -1,13 +1,13 @@
 """From the readings of all tools to each kind's fields, id and links."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.names import is_id, spelling, stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
 from tool_simulation.stages.environments.world.fitting import counterpart
 from tool_simulation.stages.environments.world.inference.drafts import Draft
-from tool_simulation.stages.environments.world.inference.nouns import kind_of
+from tool_simulation.stages.environments.world.inference.nouns import KindNames
 from tool_simulation.stages.environments.world.inference.reading import Reading, key_owner
 from tool_simulation.stages.environments.world.topics import usual_fields
 
@@ -29,12 +29,19 @@ def draft_kinds(readings: list[Reading]) -> dict[str, Draft]:
         for each in readings:
             if each.action == action and not each.part and shows_record(each, drafts[each.kind]):
                 drafts[each.kind].learn(each.locate()[1])
+    own: dict[str, list[Reading]] = defaultdict(list)
+    referring: dict[str, list[tuple[str, Schema]]] = defaultdict(list)
+    for each in readings:
+        own[each.kind].append(each)
+        for name, kind in each.refs.items():
+            referring[kind].append((name, each.arguments[name].get("items", each.arguments[name])))
     for draft in drafts.values():
-        _choose_id(draft, readings)
+        _choose_id(draft, own[draft.name], referring[draft.name])
+    kinds = KindNames(name for name, draft in drafts.items() if draft.id)
     identified = [each for each in readings if each.kind and drafts[each.kind].id]
     # The surest links go first, since a link that would close a circle is left out.
     for each in readings:
-        _find_more_refs(each, drafts)
+        _find_more_refs(each, kinds, drafts)
     for each in identified:
         _link_refs(each, _owning(each), drafts)
     for each in identified:
@@ -42,7 +49,7 @@ def draft_kinds(readings: list[Reading]) -> dict[str, Draft]:
             _link_refs(each, [n for n in each.refs if is_scalar(each.arguments[n])], drafts)
     for draft in drafts.values():
         if draft.id:
-            _link_fields(draft, drafts)
+            _link_fields(draft, kinds, drafts)
     for each in identified:  # a site's `session_id` is hardly that of a session within the site
         each.refs = {
             name: kind
@@ -52,7 +59,7 @@ def draft_kinds(readings: list[Reading]) -> dict[str, Draft]:
             or not _leads_to(drafts[kind], each.kind, drafts)
         }
     for draft in drafts.values():
-        _choose_parent(draft, drafts, [each for each in identified if each.kind == draft.name])
+        _choose_parent(draft, drafts, own[draft.name])
     return drafts
 
 
@@ -98,15 +105,8 @@ def _own_id(draft: Draft) -> str:
     return min(found, key=lambda field: (not is_id(field), len(field)), default="")
 
 
-def _choose_id(draft: Draft, readings: list[Reading]) -> None:
-    own = [each for each in readings if each.kind == draft.name]
-    uses = [(each.id, each.arguments[each.id]) for each in own if each.id]
-    uses += [
-        (name, each.arguments[name].get("items", each.arguments[name]))
-        for each in readings
-        for name, kind in each.refs.items()
-        if kind == draft.name
-    ]
+def _choose_id(draft: Draft, own: list[Reading], refs: list[tuple[str, Schema]]) -> None:
+    uses = [(each.id, each.arguments[each.id]) for each in own if each.id] + refs
     if not uses and all(each.action in ("read", "update") for each in own):
         return  # there is only one
     uses.sort(key=lambda use: key_owner(use[0]) is None)
@@ -145,12 +145,11 @@ def _agree(draft: Draft, field: str, argument: str, schema: Schema) -> None:
     draft.known[field], draft.filled[field] = merged, None
 
 
-def _find_more_refs(reading: Reading, drafts: dict[str, Draft]) -> None:
+def _find_more_refs(reading: Reading, kinds: KindNames, drafts: dict[str, Draft]) -> None:
     """An operation's ids outside its path."""
     if reading.tool.route:
-        kinds = [name for name, draft in drafts.items() if draft.id]
         for name, schema in reading.arguments.items():
-            kind = kind_of(name, kinds, stems(reading.kind)) if is_id(name) else ""
+            kind = kinds.held_by(name, stems(reading.kind)) if is_id(name) else ""
             itself = kind == reading.kind and len(stems(name)) <= len(stems(kind)) + 1
             wanted = schema.get("items", schema).get("type")
 
@@ -197,10 +196,9 @@ def _link_refs(reading: Reading, arguments: list[str], drafts: dict[str, Draft])
         _add_link(draft, link_field(draft, name, target), target, drafts)
 
 
-def _link_fields(draft: Draft, drafts: dict[str, Draft]) -> None:
-    kinds = [name for name, other in drafts.items() if other.id]
+def _link_fields(draft: Draft, kinds: KindNames, drafts: dict[str, Draft]) -> None:
     for field in list(draft.filled):
-        kind = kind_of(field, kinds) if is_id(field) and is_scalar(draft.known[field]) else ""
+        kind = kinds.held_by(field) if is_id(field) and is_scalar(draft.known[field]) else ""
         if (
             kind
             and field not in draft.links

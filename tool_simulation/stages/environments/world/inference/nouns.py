@@ -1,6 +1,7 @@
 """The kinds of record that tools' names speak of, and the arguments that name those records."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from tool_simulation.stages.environments.values.meanings import MOMENTS, is_person, meaning_of
 from tool_simulation.stages.environments.values.names import is_id, stems
@@ -23,21 +24,46 @@ _DIRECTIONS = {"from", "to", "source", "destination", "target", "parent", "new",
 _QUALIFIERS = ("latest", "recent", "current", "active", "open", "upcoming", "top", "pending")
 
 
-def kind_of(argument: str, kinds: list[str], context: tuple[str, ...] = ()) -> str:
-    """The kind whose identifier an argument holds, by its name."""
-    said = tuple(word for word in key_owner(argument) or () if word not in _DIRECTIONS)
-    if not said:
-        return ""
-    if "_".join(said) in kinds:
-        return "_".join(said)
-    close = sorted((kind for kind in kinds if _abbreviates(said, stems(kind))), key=len)
-    # `alertNumber` is a code alert's in get_code_alert, and `pullNumber` a pull request's.
-    ending = [kind for kind in close if stems(kind)[-1] == said[-1]]
-    here = [kind for kind in ending if set(stems(kind)) <= {*context, *said}]
-    starting = [kind for kind in close if kind not in ending]
-    if found := here[-1:] or (ending if len(ending) == 1 else starting[:1]):
-        return found[0]
-    return "user" if said[-1] in _ROLES and "user" in kinds else ""
+class KindNames:
+    """Names of kinds, indexed so that a large API is read in linear time."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._names: dict[str, None] = {}
+        self._by_word: dict[str, list[str]] = defaultdict(list)
+        for name in names:
+            self.add(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def add(self, name: str) -> None:
+        self._names[name] = None
+        for word in {word[:3] for word in stems(name)}:
+            self._by_word[word].append(name)
+
+    def like(self, said: tuple[str, ...]) -> list[str]:
+        """The kinds that these words may stand for, shortest first."""
+        near = self._by_word.get(said[-1][:3], ()) if said else ()
+        return sorted((kind for kind in near if _abbreviates(said, stems(kind))), key=len)
+
+    def held_by(self, argument: str, context: tuple[str, ...] = (), but: str = "") -> str:
+        """The kind whose identifier an argument holds, by its name."""
+        said = tuple(word for word in key_owner(argument) or () if word not in _DIRECTIONS)
+        if not said:
+            return ""
+        if (exact := "_".join(said)) in self and exact != but:
+            return exact
+        close = [kind for kind in self.like(said) if kind != but]
+        # `alertNumber` is a code alert's in get_code_alert, and `pullNumber` a pull request's.
+        ending = [kind for kind in close if stems(kind)[-1] == said[-1]]
+        here = [kind for kind in ending if set(stems(kind)) <= {*context, *said}]
+        starting = [kind for kind in close if stems(kind)[-1] != said[-1]]
+        if found := here[-1:] or (ending if len(ending) == 1 else starting[:1]):
+            return found[0]
+        return "user" if said[-1] in _ROLES and "user" in self else ""
 
 
 def _abbreviates(said: tuple[str, ...], kind: tuple[str, ...]) -> bool:
@@ -52,19 +78,19 @@ class Nouns:
         for each in readings:
             if each.name.things and not is_id(each.name.things[-1]):
                 self._about[kind_name(each.name.things)].append(each)
-        found = [kind for kind, tools in self._about.items() if _is_kind(kind, tools)]
+        found = KindNames(kind for kind, tools in self._about.items() if _is_kind(kind, tools))
         # In get_order_status(order_id), the order is a kind though no tool is about it alone.
         for each in readings:
             for argument in filter(is_id, each.required):
                 owner, said = key_owner(argument), each.name.nouns
-                if owner and set(owner) <= set(said) and not kind_of(argument, found, said):
-                    found.append("_".join(owner))
+                if owner and set(owner) <= set(said) and not found.held_by(argument, said):
+                    found.add("_".join(owner))
         self._natural = {key: kind for kind in found if (key := _natural_key(self._about[kind]))}
-        self.kinds = [kind for kind in found if not self._is_aspect(kind, found)]
+        self.kinds = KindNames(kind for kind in found if not self._is_aspect(kind, found))
         self._required = {name for each in readings for name in each.required}
-        self._by_id = {kind_of(name, self.kinds) for each in readings for name in each.arguments}
+        self._by_id = {self.kinds.held_by(name) for each in readings for name in each.arguments}
         # Where anything may be asked about, as films may, a name does not pick a stored record.
-        self.closed = [kind for kind in self.kinds if self._is_closed(kind)]
+        self.closed = KindNames(filter(self._is_closed, self.kinds))
         later = [each for each in readings if each.name.sense != "create"]
         self._referred_to = {self.ref(name, each) for each in later for name in each.arguments}
         self.companions = {name: kind for kind in self.closed if (name := self._companion(kind))}
@@ -84,16 +110,17 @@ class Nouns:
                 return others[0]
         return ""
 
-    def _is_aspect(self, kind: str, kinds: list[str]) -> bool:
+    def _is_aspect(self, kind: str, others: KindNames) -> bool:
         """Whether "order status" or "credit" is only a field of another kind."""
-        tools, others = self._about[kind], [each for each in kinds if each != kind]
+        tools = self._about[kind]
 
         def treats_as_field(each: Reading) -> bool:
             held = {
-                n: self._natural.get(n) or kind_of(n, others, stems(kind)) for n in each.required
+                n: self._natural.get(n) or others.held_by(n, stems(kind), but=kind)
+                for n in each.required
             }
-            holders = [holder for holder in held.values() if holder in others]
-            rest = [name for name, holder in held.items() if holder not in others]
+            holders = [holder for holder in held.values() if holder not in ("", kind)]
+            rest = [name for name, holder in held.items() if holder in ("", kind)]
             if each.name.verb in ("add", "remove") and holders:
                 return len(rest) == 1 and _is_amount_of(kind, rest[0], each)
             if each.name.sense in ("create", "send", "delete") or each.name.several:
@@ -121,7 +148,7 @@ class Nouns:
         single = [name for name, schema in reading.arguments.items() if is_scalar(schema)]
         single.sort(key=lambda name: (name not in required, bool(_DIRECTIONS & set(stems(name)))))
         for name in single:
-            holds = self._natural.get(name) or kind_of(name, self.kinds, context)
+            holds = self._natural.get(name) or self.kinds.held_by(name, context)
             if key_owner(name) == () or holds == kind:
                 return name
         for name in single if kind in self.closed else ():
@@ -138,16 +165,14 @@ class Nouns:
     def ref(self, argument: str, reading: Reading) -> str:
         """The kind of the record that an argument names, or ""."""
         name, schema = reading.name, reading.arguments[argument]
-        if found := self._natural.get(argument) or kind_of(argument, self.kinds, name.nouns):
+        if found := self._natural.get(argument) or self.kinds.held_by(argument, name.nouns):
             return found
         adding = name.verb == "add" and not name.after and len(reading.required) == 1
         text = schema.get("type") == "string" and "enum" not in schema
         if adding or not (text and argument in self._required):
             return ""
         said = tuple(word for word in stems(argument) if word not in ("name", "slug"))
-        same = (
-            k for k in self.closed if len(stems(k)) == len(said) and _abbreviates(said, stems(k))
-        )
+        same = (kind for kind in self.closed.like(said) if len(stems(kind)) == len(said))
         return next((kind for kind in same if _can_name(argument, reading)), "")
 
 

@@ -85,7 +85,9 @@ def _acting(nouns: Nouns, reading: Reading, kind: str, rest: Words, key: str) ->
 
 def _booking(nouns: Nouns, reading: Reading) -> str:
     """The kind that "book", "reserve" or "buy" creates."""
-    known = [kind for word in _BOOKINGS for kind in nouns.kinds if stems(kind)[-1] == word]
+    known = [
+        kind for word in _BOOKINGS for kind in nouns.kinds.like((word,)) if kind.endswith(word)
+    ]
     fitting = [kind for kind in known if set(stems(kind)) & set(reading.name.nouns)]
     bought = reading.name.verb in ("order", "buy", "purchase")
     likely = fitting or [kind for kind in known if bought == (kind == "order")]

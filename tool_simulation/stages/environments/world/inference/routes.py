@@ -71,10 +71,13 @@ class _Api:
         }
         found |= {each.path: None for each in operations if self._holds_records(each)}
         self._kinds: dict[Path, str] = {}
+        self._within: dict[Path, set[str]] = defaultdict(set)
         self._shapes: dict[str, set[str]] = {}
         self._titles: dict[str, str] = {}
         for path in sorted(found, key=len):
             self._kinds[path] = self._name(path)
+            self._within[path[:-1]].add(self._kinds[path])
+        self._called = {stems(kind): kind for kind in self._kinds.values()}
 
     def _holds_records(self, operation: _Operation) -> bool:
         """Whether a path that has no items below it is a collection all the same."""
@@ -156,16 +159,12 @@ class _Api:
         methods, name = self._at[operation.path], "_".join(words(operation.steps[-1]))
         name = "current_user" if name in ("me", "user") else name
         written = {"GET"} < methods.keys() and "DELETE" not in methods
-        if (
-            written
-            and properties(methods["GET"].reading.reply)
-            and name not in self._kinds.values()
-        ):
+        if written and properties(methods["GET"].reading.reply) and name not in self._shapes:
             operation.reading.means("read" if operation.method == "GET" else "update", name)
 
     def _kind_called(self, argument: str, but: str = "") -> str:
         said = key_owner(argument) or stems(argument)[:-1] or stems(argument)
-        return next((k for k in self._kinds.values() if stems(k) == said and k != but), "")
+        return kind if (kind := self._called.get(said, "")) != but else ""
 
     def _on_item(self, operation: _Operation, kind: str, key: str) -> None:
         reading, method = operation.reading, operation.method
@@ -214,7 +213,7 @@ class _Api:
         if not rest:
             return
         sense = sense_of(rest[-1])
-        inner = {k for p, k in self._kinds.items() if p[:-1] == operation.path[:end]}
+        inner = self._within[operation.path[:end]]
         listed = find_list(reading.reply, "")
         if (
             operation.finds
