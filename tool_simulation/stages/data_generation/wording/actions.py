@@ -21,6 +21,9 @@ _NAMESPACE = re.compile(r"^(?:[A-Za-z]+_\d+_|.*[.:/]|.*__)(?=[A-Za-z]{3})")
 _PREAMBLE = re.compile(r"(?s).*[Dd]escription: |\[\w+\] |(?:This \w+|Use this \w+ to) (?:will )?")
 _VERSION = re.compile(r"(?:[_-]v?|V)\d+(?=$|[_A-Z-])|(?<=[a-z]{3})\d+$")
 _GLUED_VERB = re.compile(r"(?:get|put|patch|delete|list|create|update)([a-z]{3,})")
+_ONLY_A_STATE = re.compile(r"|\w+(?:ing|ed)")
+_OWN = re.compile(r"(?:by|of|for) the (?:current|currently \w+|authenticated|logged.in) user\b")
+_WHOSE = re.compile(r"( of an? ([a-z]+))(?: given| using| based| with|$)")
 _BRAND = re.compile(r"\b[A-Z][a-z]+[A-Z]\w+ ")
 _MARKUP = re.compile(r"\]\([^)]*\)|\([^)]*\)|[\[`*]")
 _SENSES_BY_METHOD = {"GET": "get", "DELETE": "delete", "PUT": "update", "PATCH": "update"}
@@ -34,6 +37,7 @@ class Action:
     sense: str = "act"  # find, list, read, create, update, delete or act
     verbs: tuple[str, ...] = ()  # every verb and object that may stand for these
     things: tuple[str, ...] = ()
+    mine: bool = False  # the object is the user's own
 
     @property
     def seeks(self) -> bool:
@@ -56,7 +60,9 @@ class Vocabulary:
         named, *described = self._readings.get(tool.name) or _readings(tool)
         if command:
             chosen = _parse(prose(command).split(), ())
-            named = replace(chosen, thing=chosen.thing or named.thing) if chosen else named
+            if chosen and _ONLY_A_STATE.fullmatch(chosen.thing):
+                chosen = replace(chosen, thing=f"{chosen.thing} {named.thing}".lstrip())
+            named = chosen or named
             described = []
         sense = _sense(named)
         described = [other for other in described if self._agrees(other, named)]
@@ -69,9 +75,10 @@ class Vocabulary:
             for verb in table("verbs")["synonyms"].get(named.verb, ())
             if not self._claims[_claim(replace(named, verb=verb))]
         ]
-        return Action(
-            named.verb, things[0], named.rest, sense, tuple(verbs), tuple(dict.fromkeys(things))
-        )
+        mine = bool(_OWN.search(first_sentence(tool.description))) and sense in ("list", "read")
+        things = [thing.removeprefix("user ") for thing in things] if mine else things
+        unique = tuple(dict.fromkeys(things))
+        return Action(named.verb, things[0], named.rest, sense, tuple(verbs), unique, mine)
 
     def _agrees(self, described: Action, named: Action) -> bool:
         """Whether the description's object can stand for the name's, and for no other tool's."""
@@ -148,7 +155,10 @@ def _readings(tool: Tool) -> list[Action]:
     if not named.thing and verb_senses().get(named.verb) == "find":
         named = replace(named, thing="results")
     if not named.thing and named.verb not in table("verbs")["objectless"]:
-        named = replace(named, thing="data")
+        heading = [
+            word for word in prose(first_sentence(tool.description)).split() if word != "all"
+        ]
+        named = replace(named, thing=" ".join(heading) if 0 < len(heading) <= 3 else "data")
     return [named, described] if described else [named]
 
 
@@ -182,6 +192,8 @@ def _parse(words: Sequence[str], arguments: Sequence[str]) -> Action | None:
     given = {*table("nouns")["plumbing"], *(w for name in arguments for w in name.split())}
     if any(word in given or singular(word) in given for word in rest[1:]):
         rest = []
+    if len(thing) > 1 and thing[-1] in ("sent", "received"):
+        thing.insert(-1, thing.pop())
     if len(thing) > 1 and thing[-1] in lexicon["states"]:
         rest = ["as", thing.pop()]
     return Action(verb, " ".join(thing), re.sub(r" com$", ".com", " ".join(["", *rest])))

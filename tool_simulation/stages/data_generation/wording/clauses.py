@@ -40,8 +40,14 @@ class Clause:
 
         targets = [detail for detail in self.details if self._is_target(detail)]
         self.target = max(targets, key=lambda one: bool(one.noun), default=None)
+        if wish.about and not self.target and head(self.noun) in table("nouns")["aspects"]:
+            self.target = next((one for one in self.details if one.is_parent), None)
+            self.noun = self.target.noun if self.target else self.noun
         if self.target:
             self.details.remove(self.target)
+            if self.target.ref and self.target.ref.how in ("back", "new") and not voice.exact:
+                # Whoever points back at a record leaves what holds it unsaid.
+                self.details = [one for one in self.details if not (one.earlier and one.places)]
         self.unnamed = not self.target and any(
             self._is_target(Detail(reader.slot(wish, value), None, value.ref))
             for value in wish.values
@@ -64,7 +70,8 @@ class Clause:
         if sense == "create" or self.unnamed:
             new = self.action.verb == "create" and voice.chance(0.3)
             return indefinite(("new " if new else "") + self.described(noun))
-        return f"the {self.described(noun)}"
+        determiner = ("your" if voice.exact else "my") if self.action.mine else "the"
+        return f"{determiner} {self.described(noun)}"
 
     def described(self, noun: str) -> str:
         """The noun after the values that can stand before it: "open high-priority tickets"."""
@@ -87,8 +94,10 @@ class Clause:
         if self.action.seeks and voice.chance(0.25):
             self._shuffle()
         for detail in self.details:
-            crowded = len(tails) >= MOST_TAILS and not (voice.exact and detail.is_flag)
-            apart = not (detail.noun or detail.earlier) and (crowded or voice.chance(share))
+            crowded = len(tails) >= MOST_TAILS + voice.exact and not (
+                voice.exact and detail.is_flag
+            )
+            apart = not (detail.places or detail.earlier) and (crowded or voice.chance(share))
             form = "nested" if nested and detail.is_parent else "tail"
             tail = "" if apart else detail.form(form, voice, self.action, self._many)
             if tail and (after_noun or not NEEDS_A_NOUN.match(tail)):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -14,6 +14,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     indefinite,
     listed,
     plural,
+    prose,
     singular,
     table,
 )
@@ -44,11 +45,16 @@ class Detail:
     def __post_init__(self) -> None:
         if self.ref or self.slot.traits.get("identifies"):
             noun = self.ref.noun if self.ref else self.slot.noun
-            self.noun = _SHORT_FOR.get(noun, noun)
+            self.noun = _SHORT_FOR.get(noun) or (prose(noun) if self.ref else noun)
 
     @property
     def is_parent(self) -> bool:
         return bool(self.noun) and not self.slot.traits.get("links")
+
+    @property
+    def places(self) -> bool:
+        """Whether it says where the object is, and nothing about it."""
+        return bool(self.noun) or self.slot.role == "owner"
 
     @property
     def leads(self) -> float:
@@ -61,8 +67,12 @@ class Detail:
     def label(self, voice: Voice) -> str:
         return f"{self.within} {voice.word_from(self.slot.labels)}".lstrip()
 
-    def words(self, voice: Voice) -> str:
+    def words(self, voice: Voice, labelled: bool = False) -> str:
         """The value alone, or the record that it stands for."""
+        if labelled and self.slot.kind == "choice" and not self.noun:
+            return say_value(
+                self.value, self.slot, replace(voice, exact=True)
+            )  # not "the scary genre"
         if self.noun:
             return self.record(voice, self.noun)
         return say_value(self.value, self.slot, voice)
@@ -85,11 +95,14 @@ class Detail:
         elif self.within or isinstance(self.value, dict) or self.value in (None, "", []):
             role = "other"
         if form == "sentence" and role == self.slot.role and self._may_be_noted(voice):
-            return f"{capital(self.label(voice))}: {self.words(voice)}."
+            return f"{capital(self.label(voice))}: {self.words(voice, labelled=True)}."
         key = _list_for(role, form, action.verb, action.sense, action.seeks)
         if not key:
             return ""
-        text = voice.plainly(key).format_map(_Blanks(self, voice, action, many))
+        template, blanks = voice.plainly(key), _Blanks(self, voice, action, many)
+        if "{label}" in template and "{v}" in template:
+            blanks["v"] = self.words(voice, labelled=True)
+        text = template.format_map(blanks)
         return _NEEDLESS_ON.sub("", text) if self.slot.traits.get("day") else text
 
     def _may_be_noted(self, voice: Voice) -> bool:
@@ -111,7 +124,7 @@ class Detail:
         if isinstance(self.value, list):
             return f"{plural(noun) if len(self.value) > 1 else noun} {said}"
         prefix = _ID_PREFIX.match(said)
-        if prefix and noun.endswith(prefix[1]) and " " not in noun:
+        if prefix and noun == prefix[1] and (voice.exact or voice.chance(0.8)):
             form = "self_evident"
         elif said.isdecimal():
             form = "number"

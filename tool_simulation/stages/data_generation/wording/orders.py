@@ -77,14 +77,15 @@ def _idiom(clause: Clause, whole: bool) -> str:
 
 @cache
 def _idioms(action: Action, held_out: bool) -> list[list[str]]:
-    keys = (f"{'seek' if action.seeks else action.sense} {head(action.thing)}", action.verb)
+    sense = "seek" if action.seeks else action.sense
+    keys = dict.fromkeys((f"{sense} {action.thing}", f"{sense} {head(action.thing)}", action.verb))
     return [entry for key in keys for entry in phrases(f"idioms.{key}", held_out)]
 
 
 def _change(clause: Clause) -> str:
     """An update by what changes: "set the plan of account 7 to plus"."""
     voice = clause.voice
-    placing = [one for one in clause.details if one.noun or one.slot.role == "owner"]
+    placing = [one for one in clause.details if one.places]
     rest = [one for one in clause.details if one not in placing]
     changes = [
         one for one in rest if not (one.is_flag or one.earlier or one.slot.traits.get("manner"))

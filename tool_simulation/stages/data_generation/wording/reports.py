@@ -22,7 +22,7 @@ from tool_simulation.stages.data_generation.wording.slots import field_slot
 from tool_simulation.stages.data_generation.wording.speech import say_value
 from tool_simulation.stages.data_generation.wording.stating import leaves
 
-_NEEDS_QUOTES = re.compile(r",| [a-z]|\w\"\w")  # a name that could run into the next
+_NEEDS_QUOTES = re.compile(r'".*(?:,| [a-z]|").*"')  # a name that could run into the next
 _MOST_ROWS, _MOST_FACTS = 5, 5
 _LONGEST_FACT, _LONGEST_EXCERPT = 90, 240
 
@@ -46,10 +46,20 @@ class Report:
             label, value = field_slot(about).label, self._said(asked[0])
             it = self._clause.phrase()
             return self._say("agent.about", label=label, be=be(label), it=it, v=value)
-        if not action.seeks and action.verb not in table("verbs")["works_out"]:
+        looks = action.seeks or self._is_search()
+        if not looks and action.verb not in table("verbs")["works_out"]:
             return self._deed()
-        rows = self._rows() if action.seeks else None
+        rows = self._rows() if looks else None
         return self._reading() if rows is None else self._listing(rows)
+
+    def _is_search(self) -> bool:
+        """Whether the object is a search or what is searched, and not what is found."""
+        action = self._clause.action
+        return (
+            (action.verb == "run"
+            and head(action.thing) == "search")
+            or (action.verb, action.sense) == ("search", "act")
+        )
 
     def _deed(self) -> str:
         verb, _, rest = order(self._clause).partition(" ")
@@ -73,6 +83,12 @@ class Report:
         label = self._label(facts[0])
         if len(facts) == 1 and action.verb == "convert":
             return self._say("agent.converted", v=self._said(facts[0]))
+        if (
+            len(facts) == 1
+            and label in table("agent")["verdicts"]
+            and isinstance(facts[0].value, bool)
+        ):
+            return str(table("agent")["verdicts"][label][not facts[0].value])
         same = head(label) == head(self._clause.noun) and not isinstance(facts[0].value, bool)
         if len(facts) == 1 and same and not self._clause.target:
             return f"{capital(it)} {be(self._clause.noun)} {self._said(facts[0])}."
@@ -87,7 +103,7 @@ class Report:
         if isinstance(result, list):
             return result
         many = self._wish.effect == "list" or clause.action.sense in ("find", "list")
-        if not (many and isinstance(result, dict)) or clause.target:
+        if not (isinstance(result, dict) and ((many and not clause.target) or self._is_search())):
             return None
         echoed = self._wish.arguments.values()
         lists = [
@@ -101,13 +117,16 @@ class Report:
 
     def _listing(self, rows: list[Any]) -> str:
         clause = self._clause
-        noun = "result" if is_mass(clause.noun) or clause.target else clause.noun
+        vague = is_mass(clause.noun) or clause.target or self._is_search()
+        noun = "result" if vague else clause.noun
         # With several wishes in a turn, each list says which one it answers.
         which = clause.more() if len(self._beat.wishes) > 1 else ""
         if not rows:
             return self._say("agent.no_rows", things=plural(noun) + which)
         names = [name for row in rows[:_MOST_ROWS] if (name := self._row_name(row))]
-        if not any(_NEEDS_QUOTES.search(name) for name in names):
+        if any(map(_NEEDS_QUOTES.search, names)):
+            names = [name if '"' in name else f'"{name}"' for name in names]
+        else:
             names = [name.replace('"', "") for name in names]
         counted = f"{len(rows)} {plural(noun)}" if len(rows) > 1 else f"one {singular(noun)}"
         form = "count" if not names else "all_rows" if len(names) == len(rows) else "some_rows"
@@ -116,7 +135,8 @@ class Report:
     def _row_name(self, row: Any) -> str:
         """A row's label or else its first field, and its id where the label is no news."""
         facts = [one for one in self._facts(row) if len(str(one.value)) <= _LONGEST_FACT]
-        naming = (self._wish.label_field, *table("nouns")["naming_fields"])
+        ids = [fact.name for fact in facts if fact.name in ("id", "uid", "key", "number")]
+        naming = (self._wish.label_field, *table("nouns")["naming_fields"], *ids)
         own = {fact.name: fact for fact in reversed(facts) if not fact.within}
         label = next((own[name] for name in naming if name in own), facts[0] if facts else None)
         if label is None:

@@ -75,7 +75,7 @@ def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) ->
         role = "command"
     slot = Slot(name, _labels(words, description), role, noun, kind, required=required)
     slot.about = frozenset(map(singular, split_words(description[:200])))
-    slot.wildcard = is_wildcard(schema.get("default"))
+    slot.wildcard = is_wildcard(schema.get("default")) and kind != "flag"
     if kind == "number":
         slot.unit = _unit(words, description, role)
     elif kind == "flag":

@@ -166,7 +166,7 @@ class User:
         voice, only, answers = self._voice, details[0], key == "user.supply"
         if len(details) == 1 and self._speaks_for_itself(only, clause, answers):
             by_id = answers and only.noun and not (only.ref and only.ref.how != "id")
-            said = say_value(only.value, only.slot, voice) if by_id and voice.chance(0.6) else ""
+            said = say_value(only.value, only.slot, voice) if by_id and voice.chance(0.8) else ""
             if only.noun or voice.chance(0.6):
                 return voice.say(f"{key}.value", v=said or only.words(voice))
         telling = all(one.slot.traits.get("telling") for one in details)
@@ -176,7 +176,9 @@ class User:
                 more = joined(tails).lstrip(", ")
                 return voice.say(f"{key}.tails", more=more, More=capital(more))
         if not answers and not any(one.is_flag or one.noun for one in details):
-            fields = listed([f"the {one.label(voice)} to {one.words(voice)}" for one in details])
+            fields = listed(
+                [f"the {one.label(voice)} to {one.words(voice, labelled=True)}" for one in details]
+            )
             return voice.say(f"{key}.fields", fields=fields)
         sentences = [detail.form("sentence", voice, clause.action) for detail in details]
         return " ".join([voice.say(f"{key}.start"), *sentences]).lstrip()
