@@ -216,10 +216,7 @@ def _describe(sentence: str, arguments: Sequence[str]) -> Action | None:
         if word in table("verbs")["links"] or word in nouns["clause_starts"] or modifies:
             del words[at:]
             # "The area of a circle" is not any area, unless an argument names the circle.
-            whose = re.search(
-                rf"{re.escape(' '.join(words))}( of an? ([a-z]+))\b(?: given| using| based| with|$)",
-                after,
-            )
+            whose = _WHOSE.match(after.partition(" ".join(words))[2]) if words else None
             if whose and whose[2] not in " ".join(arguments) and whose[2] not in nouns["filler"]:
                 rest = whose[1]
             break

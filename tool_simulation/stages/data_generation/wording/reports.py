@@ -55,11 +55,10 @@ class Report:
     def _is_search(self) -> bool:
         """Whether the object is a search or what is searched, and not what is found."""
         action = self._clause.action
-        return (
-            (action.verb == "run"
-            and head(action.thing) == "search")
-            or (action.verb, action.sense) == ("search", "act")
-        )
+        return (action.verb == "run" and head(action.thing) == "search") or (
+            action.verb,
+            action.sense,
+        ) == ("search", "act")
 
     def _deed(self) -> str:
         verb, _, rest = order(self._clause).partition(" ")

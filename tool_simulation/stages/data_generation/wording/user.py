@@ -93,7 +93,8 @@ class User:
         """A wish's sentence, among those of the values that stand apart."""
         voice = self._voice
         main = voice.say(f"{links}.further", do=order) if links else self._sentence(order)
-        before, after = [], []
+        before: list[str] = []
+        after: list[str] = []
         for detail in clause.aside:
             lead = not links and voice.chance(0.5) and detail.form("lead", voice, clause.action)
             if lead and not (lead.endswith(",") and any(one.endswith(",") for one in before)):
