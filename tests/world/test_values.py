@@ -73,6 +73,11 @@ def test_numbers_keep_to_any_bounds(name, kind, least, width, step):
         jsonschema.validate(value, schema)
 
 
+def test_a_pattern_that_backtracks_badly_does_not_hang():
+    names = sample("description", {"type": "string", "pattern": r"^([\w ]+ ?)+\.json$"}, count=5)
+    assert all(name.endswith(".json") for name in names)
+
+
 def test_a_range_in_prose_is_honoured():
     schema = {"type": "integer", "description": "How loud, from 3 to 8."}
     assert set(sample("loudness", schema)) == set(range(3, 9))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import tool_simulation
-from tests.world.definitions import DEFINITIONS, obj, tool
+from tests.world.definitions import DEFINITIONS, many, obj, openapi, tool
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.record import Call
 from tool_simulation.core.sources import load_tools
@@ -181,6 +181,20 @@ def test_without_reply_schemas_a_status_is_still_one_field():
     assert status == {"id": order, "status": "cancelled"}
     shipped = next(each["id"] for each in world.records("order") if each["status"] == "shipped")
     assert call(state, "cancel_pending_order", order_id=shipped, reason="mistake").status == 409
+
+
+def test_a_search_path_and_an_id_in_the_query_make_a_kind():
+    animal = obj("uid! name")
+    definition = openapi(
+        ("get /animal get_animal", "uid", None, obj("", animal=animal)),
+        ("get /animal/search list_animals", "", None, obj("", animals=many(animal))),
+        ("post /animal/search search_animals", "", obj("name"), obj("", animals=many(animal))),
+    )
+    definition["paths"]["/animal"]["get"]["parameters"][0]["required"] = True
+    world = world_of(definition)
+    wanted = world.records("animal")[9]
+    assert call(world.fresh(), "search_animals", name=wanted["name"]).value == {"animals": [wanted]}
+    assert call(world.fresh(), "get_animal", uid=wanted["uid"]).value == {"animal": wanted}
 
 
 def test_a_taken_id_is_refused():

@@ -5,6 +5,7 @@ from datetime import date
 from random import Random
 
 from tool_simulation.core.toolset import Schema
+from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values import patterns
 from tool_simulation.stages.environments.values.conventions import examples, is_sentinel, shape
 from tool_simulation.stages.environments.values.lexicon import (
@@ -153,8 +154,9 @@ def _within_limits(natural: Maker, schema: Schema) -> Maker:
         return natural
     formal = patterns.matching(pattern.pattern, min(shortest, longest)) if pattern else None
 
-    def fits(text: str) -> bool:
-        return shortest <= len(text) <= longest and (not pattern or bool(pattern.search(text)))
+    # Python's own matcher can backtrack for minutes on patterns that real definitions have.
+    limits = {"minLength": shortest, "maxLength": longest}
+    fits = compile_schema(limits | ({"pattern": schema["pattern"]} if pattern else {})).is_valid
 
     def make(draw: Draw) -> str:
         text: str = natural(draw)

@@ -64,8 +64,10 @@ class Scene(NamedTuple):
         def is_taken(value: Any) -> bool:
             return self.store.has(kind, str(value))
 
-        if (value := self.factory(kind).unique(field, draw, is_taken, self.split)) is not None:
-            return value
+        # Where the schema allows few ids, this split's may all be in use.
+        for split in (self.split, "test" if self.split == "train" else "train"):
+            if (value := self.factory(kind).unique(field, draw, is_taken, split)) is not None:
+                return value
         raise Refusal(f"No more {noun(kind)} ids are free.", 409, about=kind)
 
     def change(self, kind: str, row: Row, record: Record, made_up: Iterable[str] = ()) -> Row:

@@ -54,6 +54,15 @@ def read_routes(readings: list[Reading]) -> None:
         api.read(operation)
 
 
+def _searches_its_parent(operation: _Operation) -> bool:
+    """As /animal/search does, though no path has an animal's id."""
+    *above, last = operation.path
+    if not above or above[-1] == _ANY or sense_of(last) not in _FINDING:
+        return False
+    listed = find_list(operation.reading.reply, above[-1], depth=0)
+    return bool(listed and any(key_owner(name) == () for name in properties(listed[1])))
+
+
 class _Api:
     def __init__(self, operations: list[_Operation]) -> None:
         self.operations = operations
@@ -70,6 +79,7 @@ class _Api:
             )
         }
         found |= {each.path: None for each in operations if self._holds_records(each)}
+        found |= {each.path[:-1]: None for each in operations if _searches_its_parent(each)}
         self._kinds: dict[Path, str] = {}
         self._within: dict[Path, set[str]] = defaultdict(set)
         self._shapes: dict[str, set[str]] = {}
@@ -133,7 +143,9 @@ class _Api:
         kind, key, end = "", "", 0  # the last record that the path names, and where
         for place, step in enumerate(operation.steps):
             argument = step[1:-1]
-            if path[place] != _ANY or argument not in reading.arguments:
+            if path[place] != _ANY or not is_scalar(
+                reading.arguments.get(argument, {"type": "object"})
+            ):
                 continue
             if key and place == end and not self._kind_called(argument, but=kind):
                 # In /repos/{owner}/{repo}, the two name one record.
@@ -158,7 +170,11 @@ class _Api:
         """A path such as /settings, which can be both read and written."""
         methods, name = self._at[operation.path], "_".join(words(operation.steps[-1]))
         name = "current_user" if name in ("me", "user") else name
-        written = {"GET"} < methods.keys() and "DELETE" not in methods
+        written = (
+            "GET" in methods
+            and "DELETE" not in methods
+            and not all(each.finds for each in methods.values())
+        )
         if written and properties(methods["GET"].reading.reply) and name not in self._shapes:
             operation.reading.means("read" if operation.method == "GET" else "update", name)
 
@@ -187,10 +203,14 @@ class _Api:
         if operation.finds:
             listed = find_list(reading.reply, kind)
             scalars = listed and listed[1].get("type") and is_scalar(listed[1])
-            if not rest or (listed and not scalars) or (reading.shapeless and sense in _FINDING):
-                reading.means("list", kind)
-            elif key in reading.required and sense == "read":
+            if (
+                key in reading.required
+                and not find_list(reading.reply, kind, depth=0)
+                and is_scalar(reading.arguments[key])
+            ):
                 reading.means("read", kind, key)
+            elif not rest or (listed and not scalars) or (reading.shapeless and sense in _FINDING):
+                reading.means("list", kind)
         elif method == "DELETE" or sense == "delete":
             if key and reading.arguments[key].get("type") != "array":
                 reading.means("delete", kind, key)
