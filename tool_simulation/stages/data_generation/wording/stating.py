@@ -92,7 +92,7 @@ def _day(today: date | str) -> date:
 def _states(reading: Reading, value: Any, name: str) -> bool:
     if isinstance(value, bool) or (name and str(value).lower() in ("true", "false")):
         words = set(split_words(name)).difference(table("values")["empty_words"])
-        stems = [f" {singular(word)[:4]}" for word in words if len(word) > 2]
+        stems = [f" {singular(word)[:4]}" for word in words if len(word) > 1]
         return not stems or any(stem in reading.words for stem in stems)
     if isinstance(value, int | float):
         return value in reading.numbers
