@@ -114,7 +114,9 @@ def map_selection(reading: Reading, draft: Draft, taken: set[str]) -> dict[str, 
         elif path == reading.each:
             found["filters"][path] = draft.id
         elif match := _selector(name, schema.get("items", schema), draft, path in reading.required):
-            found[match[0]][path] = match[1]
+            found["filters" if match[0] == "searches" and "items" in schema else match[0]][path] = (
+                match[1]
+            )
     return found
 
 

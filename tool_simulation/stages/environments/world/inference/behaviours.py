@@ -25,6 +25,10 @@ from tool_simulation.stages.environments.world.spec import ANY_TEXT, Behaviour
 from tool_simulation.stages.environments.world.topics import likely_reply
 from tool_simulation.stages.environments.world.verbs import sense_of
 
+_INFO = {
+    "type": "object",
+    "properties": {"size": {"type": "integer"}, "created_at": {"type": "string"}},
+}
 _EMPTY: dict[str | None, Any] = {"array": [], "object": {}, "boolean": False}
 
 
@@ -237,10 +241,15 @@ def _reply(reading: Reading, draft: Draft) -> dict[str, Any]:
     if reading.shapeless:
         return {"at": plural(draft.name)} if reading.action == "list" else {}
     at, record = reading.locate()
+    texts = [name for name, each in properties(record).items() if each.get("type") == "string"]
+    # Many MCP tools answer with one piece of text, whatever they are asked.
+    text = f"{at}.{texts[0]}".lstrip(".") if len(properties(record)) == len(texts) == 1 else ""
+    if text and reading.action == "read" and {"info", "stat"} & set(stems(reading.tool.name)):
+        return {"at": text, "part": draft.field("info", _INFO)}
     if reading.action == "list":
-        texts = [name for name, each in properties(record).items() if each.get("type") == "string"]
-        if not find_list(reading.reply, draft.name) and len(properties(record)) == len(texts) == 1:
-            return {"at": f"{at}.{texts[0]}".lstrip("."), "part": draft.label or draft.id}
+        if text and not find_list(reading.reply, draft.name):
+            content = draft.find(texts[0]) if reading.name.verb == "read" else ""
+            return {"at": text, "part": content or draft.label or draft.id}
         bare = record.get("type") and is_scalar(record)
         ids = record.get("type") != "string" or is_id(at) or not draft.label
         return {"at": at, "part": (draft.id if ids else draft.label) if bare else ""}
