@@ -96,6 +96,7 @@ def test_training_text_is_exact_with_the_trained_part_marked(show, tmp_path, mod
     page.keyboard.press("t")
     [(text, spans)] = load_format("llama").samples(next(run.tapes()).messages, run.tools)
     assert page.locator(".training").text_content() == text
+    expect(page.locator(".training mark").first).to_be_in_viewport()
     assert page.locator(".training mark").all_text_contents() == [text[a:b] for a, b in spans]
 
 
@@ -177,6 +178,13 @@ def test_a_run_in_progress_can_be_watched(show, tmp_path):
             seen.set()
     expect(page.locator(".opening")).to_have_text(queries)
     expect(page.locator("#state")).to_have_text("2 episodes")
+
+
+def test_a_link_into_a_large_run_opens_once_that_part_is_read(show, tmp_path):
+    run = make_run(tmp_path / "run", map(lookup, range(25_000)), TOOLS)
+    page = show(run, at="episodes?id=e24999")
+    expect(page.locator(".signature")).to_have_text("get_bin(bin=24999)")
+    expect(page.locator(".pager")).to_contain_text("of 25,000")
 
 
 def test_a_report_of_a_large_run_has_all_figures_and_says_what_it_holds(show, tmp_path):

@@ -47,7 +47,7 @@ def test_the_command_serves_until_interrupted(run):
             assert b"default-src 'none'" in fetch(url)[1]
         finally:
             process.send_signal(signal.SIGINT)
-    assert process.returncode == 0
+    assert process.returncode in (0, 130)  # 130 if the signal came while it was still starting
 
 
 def test_the_command_writes_a_report(run, toolsim, tmp_path):

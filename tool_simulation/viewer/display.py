@@ -24,6 +24,7 @@ def opening(episode: Episode) -> str:
 def details(episode: Episode, tools: Toolset) -> dict[str, Any]:
     task = episode.task
     planned = bool(task.gold_calls) or any(turn.closing for turn in task.turns)
+    made = [call for message in episode.messages[len(task.context) :] for call in message.calls]
     return {
         "messages": _messages(episode),
         "problems": [p for p in episode.problems if p.at not in range(len(episode.messages))],
@@ -31,7 +32,7 @@ def details(episode: Episode, tools: Toolset) -> dict[str, Any]:
         "persona": task.persona,
         "rubric": task.rubric,
         "offered": [tool.name for tool in tools],
-        "calls": _paired_calls(task.gold_calls, episode.calls, tools) if planned else None,
+        "calls": _paired_calls(task.gold_calls, made, tools) if planned else None,
         "changes": _changes(episode.changes),
         "expected_changes": _changes(task.changes) if task.changes != episode.changes else None,
     }

@@ -17,6 +17,7 @@ from tool_simulation.stages.evaluation.summary import Scoreboard
 from tool_simulation.viewer.search import Spans, searchable_spans, searcher
 
 _BATCH = 10_000  # episodes read at a time, so that no question waits long for its answer
+_BUFFER = 2**17
 _decode = msgspec.json.Decoder(Episode).decode
 
 
@@ -53,7 +54,7 @@ class Row(msgspec.Struct, gc=False):
     id: str
     offset: int
     spans: Spans
-    task: tuple[str, int]  # its id and a hash of its opening: runs reuse ids for other tasks
+    task: tuple[str, int]  # its id, and a hash of its opening and tools: runs reuse ids
     kept: bool  # by the checks
     checked: Labels
     labels: Labels  # after any review
@@ -81,7 +82,7 @@ class RunIndex:
         self.behind = False
         self.check_file()
         if self.path.exists():
-            with self.path.open("rb") as file:
+            with self.path.open("rb", _BUFFER) as file:
                 file.seek(self._end)
                 self._read(file)
         elif self.run.summary.get("episodes"):
@@ -130,7 +131,7 @@ class RunIndex:
         rows = [row for row in self.rows if fits(row.labels)] if wanted else self.rows
         if not (rows and words.strip()):
             return rows
-        with self.path.open("rb") as file:
+        with self.path.open("rb", _BUFFER) as file:
             holds = searcher(file, words)
             return [row for row in rows if holds(row.id, row.offset, row.spans)]
 
@@ -151,7 +152,7 @@ class RunIndex:
     def _add(self, episode: Episode, line: bytes) -> None:
         task, labels = episode.task, _labels(episode)
         labels = self._shared.setdefault(labels, labels)
-        key = task.id, hash(task.turns[0].say if task.turns else "")
+        key = task.id, hash((task.turns[0].say if task.turns else "", task.offered))
         spans = searchable_spans(episode, line)
         row = Row(episode.id, self._end, spans, key, episode.kept, labels, labels)
         self.rows.append(row)

@@ -11,12 +11,10 @@ from tool_simulation.core.episode import Episode
 # Within a stored line: the start and end of its problems, and of its conversation.
 Spans = tuple[int, int, int, int]
 
-_KEYS = (
-    *("text", "calls", "name", "arguments", "id", "result", "call_id", "value", "error"),
-    *("kind", "reason", "at", "owner", "usage", "input_tokens", "output_tokens", "seconds"),
-)
-_FRAME = re.compile(rf'"role":"\w+"|"(?:{"|".join(_KEYS)})":')
-_FRAME_WORDS = " ".join((*_KEYS, "role", "user", "assistant", "tool"))
+# How the record spells words of its own, which a search for such a word must not find.
+_KEYS = "role text calls name arguments id result value error kind reason at owner usage seconds"
+_FRAME = {key: f'"{key}":' for key in _KEYS.split()}
+_FRAME |= {role: f'"role":"{role}"' for role in ("user", "assistant", "tool")}
 
 
 def searchable_spans(episode: Episode, line: bytes) -> Spans:
@@ -33,15 +31,15 @@ def searcher(file: BinaryIO, query: str) -> Callable[[str, int, Spans], bool]:
     """Tells whether the episode with this id, offset and spans has every word, in any case."""
     phrases = [quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|(\S+)', query.lower())]
     words = [msgspec.json.encode(phrase).decode()[1:-1] for phrase in phrases]
-    unframe = any(word in _FRAME_WORDS for word in words)
+    frames = [_FRAME[word] for word in words if word in _FRAME]
 
     def holds(episode_id: str, offset: int, spans: Spans) -> bool:
         problems, reasons_end, start, end = spans
         file.seek(offset)
         line = file.read(end)
         text = f"{episode_id} {(line[problems:reasons_end] + line[start:]).decode()}".lower()
-        if unframe:
-            text = _FRAME.sub(" ", text)
+        for frame in frames:
+            text = text.replace(frame, " ")
         return all(map(text.__contains__, words))
 
     return holds

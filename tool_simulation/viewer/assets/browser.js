@@ -5,7 +5,7 @@
  * The address's `id` chooses the row; without one the first is shown.
  */
 function listBrowser({ noun, load, row, open }) {
-  const [list, pager] = [h("ol.rows"), h("footer.pager")];
+  const [list, pager] = [h("ol.rows"), h("footer.pager", { "aria-live": "polite" })];
   const detail = h("article.detail", { tabindex: "-1", "aria-label": `The chosen ${noun}` });
   const element = h(
     ".browser",
@@ -23,7 +23,7 @@ function listBrowser({ noun, load, row, open }) {
       list.ariaBusy = "true";
       const found = await load({ ...query, at: id });
       if (turn !== latest) return;
-      [page, loaded, list.ariaBusy] = [found, wanted, "false"];
+      [page, loaded] = [found, wanted];
     }
     const moved = current !== (id ?? page.rows[0]?.id);
     current = id ?? page.rows[0]?.id;
@@ -35,53 +35,28 @@ function listBrowser({ noun, load, row, open }) {
     if (turn !== latest) return;
     const failed = content instanceof Error; // it is tried again, as the row may be yet to come
     shown = failed ? null : showing;
-    const back = h("a.back", { href: link({ ...address(), id: "" }) }, `← All ${noun}s`);
+    const back = h("button.back", { onclick: () => go({ id: "" }) }, `← All ${noun}s`);
     keepingFocus(() => fill(detail, back, failed ? h("p.empty", content.message) : content));
     if (moved) detail.scrollTop = 0;
+    // A training text opens with pages of tool definitions.
+    detail.querySelector(".training mark")?.scrollIntoView({ block: "center" });
   }
 
   function drawList() {
-    const { rows, start, total, previous, next } = page;
-    const button = (label, id, text) =>
-      h(
-        "button",
-        {
-          id: `${label}-page`,
-          "aria-label": `${titled(label)} page`,
-          disabled: !id,
-          onclick: () => go({ id }),
-        },
-        text,
-      );
+    const { rows, total } = page;
+    const listed = rows.some(({ id }) => id === current);
+    const item = (each) => {
+      const href = link({ ...address(), id: each.id });
+      const chosen = each.id === current;
+      // Tab stops at one row only; the arrows reach the rest.
+      const state = { "aria-current": chosen && "true", tabindex: listed && !chosen && "-1" };
+      return h("li", h("a.row", { href, ...state }, row(each)));
+    };
+    const nothing = h("li.empty", `No ${noun} matches${REPORT ? " in this report" : ""}.`);
+    list.ariaBusy = "false";
     keepingFocus(() => {
-      fill(
-        list,
-        rows.map((item) =>
-          h(
-            "li",
-            h(
-              "a.row",
-              {
-                href: link({ ...address(), id: item.id }),
-                "aria-current": item.id === current && "true",
-                tabindex: item.id !== current && rows.some(({ id }) => id === current) && "-1",
-              },
-              row(item),
-            ),
-          ),
-        ),
-        !total && h("li.empty", `No ${noun} matches${REPORT ? " in this report" : ""}.`),
-      );
-      fill(
-        pager,
-        h(
-          "span",
-          { role: "status" },
-          previous || next ? `${number(start + 1)}–${number(start + rows.length)} of ` : "",
-          count(total, noun),
-        ),
-        (previous || next) && [button("previous", previous, "‹"), button("next", next, "›")],
-      );
+      fill(list, total ? rows.map(item) : nothing);
+      fill(pager, pagerContent(page, noun));
     });
   }
 
@@ -117,6 +92,17 @@ function listBrowser({ noun, load, row, open }) {
     element,
     update,
     replace,
+    current: () => address().id ?? current,
     keys: { j: () => step(1), k: () => step(-1), e: unfoldCalls },
   };
+}
+
+function pagerContent({ rows, start, total, previous, next }, noun) {
+  if (!previous && !next) return h("span", count(total, noun));
+  const button = (label, id, text) => {
+    const onclick = () => go({ id });
+    return h("button", { id: label, "aria-label": `${label} page`, disabled: !id, onclick }, text);
+  };
+  const range = `${number(start + 1)}–${number(start + rows.length)} of ${count(total, noun)}`;
+  return [h("span", range), button("Previous", previous, "‹"), button("Next", next, "›")];
 }

@@ -162,23 +162,18 @@ function changeList(changes) {
   );
 }
 
-function trainingBody({ unfit, samples, changes }) {
-  if (unfit)
-    return h("p.problem", h("b", "An export with this template leaves it out"), h("span", unfit));
-  return [
-    h(
-      "p.hint",
-      h("mark", "Marked"),
-      " text is trained on; the rest is only read.",
-      samples.length > 1 &&
-        ` The template rewrites earlier turns, so this is ${samples.length} samples.`,
-      changes.length > 0 && ` Adapted: ${changes.map(spaced).join(", ")}.`,
-    ),
-    samples.map((pieces) =>
-      h(
-        "pre.training",
-        pieces.map((piece, at) => (at % 2 ? h("mark", piece) : piece)),
-      ),
-    ),
+function trainingHint({ samples, changes }) {
+  const several = `The template rewrites earlier turns, so there are ${samples.length} samples.`;
+  const notes = [
+    " text is trained on; the rest is only read.",
+    samples.length > 1 && ` ${several}`,
+    changes.length > 0 && ` Adapted: ${changes.map(spaced).join(", ")}.`,
   ];
+  return h("p.hint", h("mark", "Marked"), notes);
+}
+
+function trainingBody({ unfit, samples }) {
+  if (unfit) return problemNote({ kind: "left out of exports with this template", reason: unfit });
+  const marked = (piece, at) => (at % 2 ? h("mark", piece) : piece);
+  return samples.map((pieces) => h("pre.training", pieces.map(marked)));
 }

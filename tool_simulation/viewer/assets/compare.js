@@ -113,7 +113,7 @@ function taskRow(task) {
     h("span.opening", { dir: "auto" }, task.opening),
     h(
       "small",
-      `${spaced(task.kind)} · ${task.tallies.map((tally) => tally.join("/")).join(" → ")}`,
+      `${spaced(task.kind)} · ${task.tallies.map((tally) => tally.join("/")).join(" → ")} passed`,
     ),
   ];
 }

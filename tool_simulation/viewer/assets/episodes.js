@@ -2,10 +2,10 @@
 
 // How many values a facet needs to get a menu, if more than one.
 const MENU_FROM = { contender: 2, split: 2, turns: Infinity, calls: Infinity };
-const TYPING_PAUSE_MS = 200;
+const TYPING_PAUSE_MS = 150;
 
 function episodesView() {
-  let run, templates, template, episode, typing;
+  let run, templates, template, typing;
   const search = h("input", {
     type: "search",
     placeholder: "Search words, values and ids",
@@ -74,7 +74,7 @@ function episodesView() {
       ask("episode", query),
       text && ask("training", { ...query, template }),
     ]);
-    const { contender, kind, split } = (episode = found).labels;
+    const { contender, kind, split } = found.labels;
     const ownLink = h(
       "a",
       { href: link({ view: "episodes", ...query }), title: "This episode's link" },
@@ -97,6 +97,7 @@ function episodesView() {
         "header",
         h(".title", h("h1", ownLink), verdictBadges(found), h("p", about)),
         h(".actions", actions),
+        training?.samples && trainingHint(training),
       ),
       h(".body", text ? trainingBody(training) : episodeBody(found)),
     ];
@@ -104,12 +105,12 @@ function episodesView() {
 
   async function review() {
     if (REPORT) return toast("A report cannot be changed. Review with “toolsim view RUN”.");
-    const id = address().id ?? episode?.id;
+    const id = browser.current();
     if (!id || !$("#review")) return;
     const query = { run: run.name, id };
     const { kept } = await ask("episode", query);
     browser.replace(await ask("review", { ...query, kept: String(!kept) }));
-    toast(kept ? `Rejected ${id}. Exports leave it out.` : `Restored ${id}. Exports take it.`);
+    toast(kept ? `Rejected ${id}. Exports leave it out.` : `Restored ${id}. It counts as a tape.`);
     go({});
   }
 

@@ -143,14 +143,6 @@ function standingDetails({ pass_k: passK, tasks_without_pass_k: short, calls, us
 
 function scoreCharts(sides) {
   return [
-    rateChart({
-      title: "Weakest tools",
-      note: "Pass rate on tasks that need the tool",
-      sides,
-      facet: "tool",
-      breakdown: "by_tool",
-      code: true,
-    }),
     countChart({
       title: "Kinds of failure",
       note: "Episodes",
@@ -159,6 +151,14 @@ function scoreCharts(sides) {
       tone: "bad",
       counts: (side) => side.standing.failures,
       filters: () => ({ verdict: "failed" }),
+    }),
+    rateChart({
+      title: "Weakest tools",
+      note: "Pass rate on tasks that need the tool",
+      sides,
+      facet: "tool",
+      breakdown: "by_tool",
+      code: true,
     }),
     histogram({
       title: "Calls in an episode",
