@@ -4,7 +4,6 @@ import gc
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -22,10 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.callback()(lambda: None)
 for name in COMMANDS:
-    if find_spec(f"tool_simulation.cli.{name}"):
-        app.command(name)(import_module(f"tool_simulation.cli.{name}").command)
+    app.command(name)(import_module(f"tool_simulation.cli.{name}").command)
 
 
 def main() -> None:

@@ -32,4 +32,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         grid.add_row(*(Text(inert(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 120).print(grid)
+    console = Console(width=None if sys.stdout.isatty() else 120)
+    with console.capture() as drawn:
+        console.print(grid)
+    print("\n".join(line.rstrip() for line in drawn.get().splitlines()))

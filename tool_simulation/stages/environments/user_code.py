@@ -41,8 +41,8 @@ def python_backends(given: Any, tools: Toolset) -> BackendFactory:
         raise InputError(f"The backend {given} cannot be made: {error!r}") from error
     if not any(_handler(first, tool.name, tools) for tool in tools) and tools:
         raise InputError(
-            f"The backend {given} answers none of the tools. It needs a method "
-            "reply(function_call), or a function named after each tool."
+            f"The backend {given} answers none of the tools. Write FILE.py:NAME for a class with a "
+            "method for each tool or reply(function_call), or FILE.py for a function for each tool."
         )
     return lambda task: PythonBackend(make, tools)
 
