@@ -42,6 +42,8 @@ def test_full_writing_takes_one_call_a_tape_and_passes_on_persona(example, tmp_p
         lambda turn: {"user": f"Do not do this: {turn['user']}"},
         lambda turn: {"assistant": f"{turn['assistant']} That costs $98765."},
         lambda turn: {"assistant": "Sorry, that failed."},
+        lambda turn: {"assistant": "I will see to the credit."},
+        lambda turn: {"user": f"How do I do this? {turn['user']}"},
         lambda turn: {"user": f"Transfer it from my own funds. {turn['user']}"},
         lambda turn: {"user": "Bye.", "assistant": f"Very well. {turn['assistant']}"},
     ],

@@ -34,6 +34,8 @@ _DUTIES: dict[Outcome, str] = {
     "no_tool": "says that it cannot do this",
 }
 _EXAMPLES = 4
+_INQUIRY = re.compile(r"(?i)\b(how (can|do|to)|what('s| is| are)|why)\b|^/")
+_PROMISE = re.compile(r"(?i)\bI(['\u2019]ll| will)\b")
 _WEIGHTY = ("book", "decrease", "delete", "transfer")
 _NEGATION = re.compile(
     r"(?i)\b(no|not|never|nothing|cannot|unable|without|fail\w*)\b|n['\u2019]t\b"
@@ -122,11 +124,15 @@ def _sound_parts(plan: Plan, draft: list[Lines], written: list[Lines]) -> list[L
 
 def keeps_meaning(beat: Beat, old: Lines, say: str) -> bool:
     """Whether the user's new line seems to ask for what the old one does."""
-    return _rewords(beat, old.say, say, old.answer)
+    acts = any(wish.effect not in ("read", "list") for wish in beat.wishes)
+    only_asks_about_it = acts and _INQUIRY.search(say) and not _INQUIRY.search(old.say)
+    return not only_asks_about_it and _rewords(beat, old.say, say, old.answer)
 
 
 def _answers_alike(beat: Beat, old: Lines, new: Lines) -> bool:
     """Whether the new answer also asks, or reports trouble, just where the old one does."""
+    if beat.outcome == "done" and _PROMISE.search(new.answer) and not _PROMISE.search(old.answer):
+        return False
     return _rewords(beat, old.answer, new.answer, old.say) and all(
         does(old.answer) == does(new.answer) for does in (asks, reports_trouble, holds_a_call)
     )
