@@ -138,18 +138,20 @@ def _readings(tool: Tool) -> list[Action]:
     """The action by the tool's name and then, if it gives one, by its description."""
     arguments = [prose(name) for name in tool.parameters.get("properties", ())]
     name = _VERSION.sub("", _NAMESPACE.sub("", tool.name))
-    described = _describe(first_sentence(tool.description), arguments)
+    sentence = first_sentence(tool.description)
+    words = prose(name).replace("look up", "lookup").split()
+    own_verb = _opening_verb(sentence, words)
+    described = _describe(sentence, own_verb, arguments) if own_verb else None
     glued = _GLUED_VERB.match(name)
     if described and glued and glued[1] in described.thing.split():
         return [described]  # a name such as deletefacetSearch would be misread
-    words = prose(name).replace("look up", "lookup").split()
-    named = _parse(words, arguments)
+    named = _parse(words, arguments, own_verb)
     if len(words) == 3 and words[1] == "to" and not named:
         named = Action("convert", plural(words[0]), f" to {plural(words[2])}")
     if described and not (named and (named.thing or named.verb in table("verbs")["objectless"])):
         return [described]
     if not named:
-        reads = tool.hints.get("readOnlyHint") or not tool.route
+        reads = tool.hints.get("readOnlyHint", not tool.route)
         verb = _SENSES_BY_METHOD.get(tool.route.method, "") if tool.route else ""
         named = Action(verb or ("get" if reads else "submit"), " ".join(words) or "data")
     if not named.thing and verb_senses().get(named.verb) == "find":
@@ -162,17 +164,33 @@ def _readings(tool: Tool) -> list[Action]:
     return [named, described] if described else [named]
 
 
-def _parse(words: Sequence[str], arguments: Sequence[str]) -> Action | None:
+def _opening_verb(sentence: str, name: Sequence[str]) -> str:
+    """The verb that opens a description. No list has them all, so its place shows it too."""
+    first, second, *_ = [*sentence.lower().split(), "", ""]
+    forms = [form for form in (first, singular(first), first.removesuffix("s")) if form.isalpha()]
+    takes_object = second in table("nouns")["determiners"]
+    for form in forms:
+        names_it = name[:1] == [form] and (takes_object or form != first)
+        if form in verb_senses() or names_it:
+            return form
+    return (
+        singular(first) if takes_object and forms and first not in table("verbs")["never"] else ""
+    )
+
+
+def _parse(words: Sequence[str], arguments: Sequence[str], own_verb: str = "") -> Action | None:
     """Reads a name: list_user_orders, orders_list, shop_get_order_by_id."""
     lexicon = table("verbs")
-    places = [at for at, word in enumerate(words) if word in verb_senses()]
+    places = [at for at, word in enumerate(words) if word in verb_senses() or word == own_verb]
     if not places:
         return None
     # "order" and "issue" are verbs only at the start, and only if no surer verb is there.
     sure = [at for at in places if words[at] not in lexicon["also_nouns"]]
     closing = [at for at in places[-1:] if at == len(words) - 1 and words[at] in lexicon["plain"]]
     plain = [at for at in sure if at == 0 or words[at] in lexicon["plain"]]
-    if places[0] == 0:
+    if words[0] == own_verb:
+        at = 0
+    elif places[0] == 0:
         at = (plain or [at for at in closing if len(words) == 2] or [0])[0]
     elif sure or closing:
         at = (sure or closing)[0]
@@ -199,13 +217,10 @@ def _parse(words: Sequence[str], arguments: Sequence[str]) -> Action | None:
     return Action(verb, " ".join(thing), re.sub(r" com$", ".com", " ".join(["", *rest])))
 
 
-def _describe(sentence: str, arguments: Sequence[str]) -> Action | None:
+def _describe(sentence: str, verb: str, arguments: Sequence[str]) -> Action | None:
     """Reads a sentence: "Retrieves a list of the orders placed by a customer"."""
     nouns = table("nouns")
-    first, _, after = sentence.partition(" ")
-    verb = next((v for v in (first.lower(), singular(first.lower())) if v in verb_senses()), "")
-    if not verb:
-        return None
+    after = sentence.partition(" ")[2]
     after = re.sub(nouns["lead_in"], "", after.partition(",")[0], flags=re.IGNORECASE)
     after = _BRAND.sub("", after.rpartition("'s ")[2])
     words = [word for word in prose(after).split() if word not in nouns["filler"]]
@@ -220,5 +235,5 @@ def _describe(sentence: str, arguments: Sequence[str]) -> Action | None:
             if whose and whose[2] not in " ".join(arguments) and whose[2] not in nouns["filler"]:
                 rest = whose[1]
             break
-    action = _parse([verb, *words], arguments) if 0 < len(words) <= 4 else None
+    action = _parse([verb, *words], arguments, verb) if 0 < len(words) <= 4 else None
     return action and replace(action, rest=rest)

@@ -126,9 +126,12 @@ class Clause:
         return f"{word} {noun}"
 
     def _quantity(self) -> str:
-        """The object as an amount: "5 gallons", "$20 of credit"."""
+        """The object as an amount: "5 gallons", "$20 of credit". A text is itself."""
         for detail in self.details:
-            measured = singular(detail.slot.unit) == head(self.noun)
+            text = detail.slot.role == "text" and self.action.sense == "act"
+            measured = head(self.noun) == (
+                detail.slot.label if text else singular(detail.slot.unit)
+            )
             if (
                 measured or (detail.slot.role == "money" and is_mass(self.noun))
             ) and not detail.earlier:

@@ -178,7 +178,7 @@ class _Blanks(dict[str, str]):
             case "inside":
                 return _inside(detail.noun)
             case "link":
-                return _link(detail.noun, self._action, voice)
+                return detail.slot.link or _link(detail.noun, self._action, voice)
             case "verb" | "object" | "rest":
                 verb, _, rest = detail.slot.label.removesuffix(" at").partition(" ")
                 return {"verb": verb, "rest": rest}.get(blank, f"the {rest}" if rest else "it")
@@ -289,4 +289,6 @@ def _link(noun: str, action: Action, voice: Voice) -> str:
             return str(link)
     if head(noun) in table("nouns")["containers"]:
         return "in" if action.sense != "read" else voice.word_from(("for", "in"))
-    return voice.word_from(("for", "for", "on"))
+    return (
+        "for" if head(noun) in table("nouns")["people"] else voice.word_from(("for", "for", "on"))
+    )

@@ -74,6 +74,8 @@ def participle(verb: str) -> str:
     if irregular := table("verbs")["participles"].get(word):
         return f"{irregular}{space}{rest}"
     stem = word[:-1] + "i" if re.search("[^aeiou]y$", word) else word.removesuffix("e")
+    if re.fullmatch("(re|un)?[^aeiou]+[aeiou][^aeiouwxy]", word):
+        stem += word[-1]
     return f"{stem}ed{space}{rest}"
 
 

@@ -6,7 +6,12 @@ from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.data_generation.plan import Value, Wish
 from tool_simulation.stages.data_generation.wording.actions import Action, Vocabulary
 from tool_simulation.stages.data_generation.wording.lexicon import table
-from tool_simulation.stages.data_generation.wording.slots import Slot, read_slot, read_slots
+from tool_simulation.stages.data_generation.wording.slots import (
+    Slot,
+    link_slots,
+    read_slot,
+    read_slots,
+)
 
 
 class Reader:
@@ -19,6 +24,7 @@ class Reader:
     def slots(self, tool: Tool) -> dict[str, Slot]:
         if tool.name not in self._slots:
             self._slots[tool.name] = read_slots(tool.parameters)
+            link_slots(self._slots[tool.name], tool.description)
         return self._slots[tool.name]
 
     def slot(self, wish: Wish, value: Value) -> Slot:

@@ -22,9 +22,9 @@ from tool_simulation.stages.data_generation.wording.slots import field_slot
 from tool_simulation.stages.data_generation.wording.speech import say_value
 from tool_simulation.stages.data_generation.wording.stating import leaves
 
-_NEEDS_QUOTES = re.compile(r'".*(?:,| [a-z]|").*"')  # a name that could run into the next
-_MOST_ROWS, _MOST_FACTS = 5, 5
-_LONGEST_FACT, _LONGEST_EXCERPT = 90, 240
+_NEEDS_QUOTES = re.compile(r'".*(?:,| [a-z]|").*"')
+_MOST_ROWS, _MOST_FACTS, _ROW_FACTS = 5, 5, 2
+_LONGEST_FACT, _LONGEST_ROW_FACT, _LONGEST_EXCERPT = 90, 30, 240
 
 
 class _Fact(NamedTuple):
@@ -41,7 +41,11 @@ class Report:
 
     def text(self) -> str:
         action, about = self._clause.action, self._wish.about
-        asked = [fact for fact in self._facts(self._result) if fact.name == about] if about else []
+        asked = (
+            [fact for fact in self._facts(self._result) if fact.name == about]
+            if about and action.seeks
+            else []
+        )
         if asked:
             label, value = field_slot(about).label, self._said(asked[0])
             it = self._clause.phrase()
@@ -123,13 +127,11 @@ class Report:
         if not rows:
             return self._say("agent.no_rows", things=plural(noun) + which)
         names = [name for row in rows[:_MOST_ROWS] if (name := self._row_name(row))]
-        if any(map(_NEEDS_QUOTES.search, names)):
-            names = [name if '"' in name else f'"{name}"' for name in names]
-        else:
-            names = [name.replace('"', "") for name in names]
         counted = f"{len(rows)} {plural(noun)}" if len(rows) > 1 else f"one {singular(noun)}"
         form = "count" if not names else "all_rows" if len(names) == len(rows) else "some_rows"
-        return self._say(f"agent.{form}", counted=counted + which, names=listed(names))
+        return self._say(
+            f"agent.{form}", counted=counted + which, names=listed(_quoted_alike(names))
+        )
 
     def _row_name(self, row: Any) -> str:
         """A row's label or else its first field, and its id where the label is no news."""
@@ -140,9 +142,18 @@ class Report:
         label = next((own[name] for name in naming if name in own), facts[0] if facts else None)
         if label is None:
             return ""
+        if label.name in ids:  # an id alone tells people nothing
+            told = [fact for fact in facts if self._is_telling(fact)][:_ROW_FACTS]
+            more = ", ".join(f"{self._label(fact)}: {self._said(fact)}" for fact in told)
+            return f"{label.value} ({more})" if more else str(label.value)
         if label is not facts[0] and label.value in self._wish.arguments.values():
             return f"{self._said(label)} ({self._said(facts[0])})"
         return self._said(label)
+
+    def _is_telling(self, fact: _Fact) -> bool:
+        plumbing = head(self._label(fact)) in ("id", "uid", "url", "key", "sha")
+        given = fact.value in self._wish.arguments.values()
+        return not (fact.within or plumbing or given) and len(str(fact.value)) <= _LONGEST_ROW_FACT
 
     def _news(self) -> list[_Fact]:
         """The facts that the call's own arguments do not hold."""
@@ -161,7 +172,7 @@ class Report:
         if isinstance(value, dict):
             inner = "" if _is_wrapper(name) else name or within
             for key, part in sorted(value.items(), key=lambda field: _is_record(field[1])):
-                if not key.startswith("_"):
+                if not key.startswith("_") and key != "links":
                     yield from self._facts(
                         part, "" if _is_record(part) and len(value) == 1 else key, inner
                     )
@@ -182,6 +193,15 @@ class Report:
             value = _excerpt(value.strip())
         slot = clause.reader.result_slots(self._wish.tool).get(fact.name) or field_slot(fact.name)
         return say_value(value, slot, clause.voice)
+
+
+def _quoted_alike(names: list[str]) -> list[str]:
+    """All in quotation marks if one could run into the next, and otherwise none."""
+    if any(name.endswith(")") for name in names):
+        return names
+    if any(map(_NEEDS_QUOTES.search, names)):
+        return [name if '"' in name else f'"{name}"' for name in names]
+    return [name.replace('"', "") for name in names]
 
 
 def _excerpt(text: str) -> str:

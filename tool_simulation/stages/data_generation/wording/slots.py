@@ -32,6 +32,7 @@ class Slot:
     noun: str  # what it counts, identifies or switches on
     kind: str  # flag, number, choice, text, list or object
     about: frozenset[str] = frozenset()  # the words of its description
+    link: str = ""  # the preposition that the descriptions put before it
     unit: str = ""
     required: bool = False
     wildcard: bool = False  # left out, it means "any"
@@ -62,6 +63,20 @@ def read_slots(schema: Schema, depth: int = 0) -> dict[str, Slot]:
     return slots
 
 
+def link_slots(slots: dict[str, Slot], description: str) -> None:
+    """Takes prepositions from a tool's description: "Move a plant to another bed"."""
+    sentence = first_sentence(description).lower()
+    for slot in slots.values():
+        noun = re.escape((slot.noun if slot.traits.get("identifies") else "") or slot.label)
+        if found := re.search(
+            rf" (to|from|into|onto|in|on|at) (?:an?|the|another) (?:\w+ )?{noun}\b", sentence
+        ):
+            slot.link = found[1]
+        plain = slot.role in ("other", "matter", "option", "figure") or slot.label == "target"
+        if slot.link and plain:
+            slot.role = "linked_option" if slot.kind == "choice" else "linked"
+
+
 def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) -> Slot:
     schema = schema if depth else flatten(schema, depth=3)
     words, kind = prose(name) or name, _kind(schema)
@@ -71,12 +86,18 @@ def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) ->
         role, noun = _role(words, "text", description[:300])
     if role == "other" and kind == "text" and required and words.isalpha():
         role = "matter"
+    if role == "other" and kind == "choice" and all(str(one).isalpha() for one in choices(schema)):
+        role = "option"
     if picks_verb(name, schema) and not depth:
         role = "command"
     slot = Slot(name, _labels(words, description), role, noun, kind, required=required)
     slot.about = frozenset(map(singular, split_words(description[:200])))
+    if dangling := re.search(
+        r" (?:that|which) .* (in|on|at|from|to)$", first_sentence(description)
+    ):
+        slot.link = dangling[1]
     slot.wildcard = is_wildcard(schema.get("default")) and kind != "flag"
-    if kind == "number":
+    if kind == "number" and role not in ("count", "party", "duration"):
         slot.unit = _unit(words, description, role)
     elif kind == "flag":
         slot.own = _flag_sentences(description)

@@ -31,6 +31,8 @@ class _Flattener:
         flat, refs = self._merged(schema, ())
         if "const" in flat:
             flat["enum"] = [flat.pop("const")]
+        if isinstance(flat.get("type"), list) and "null" in flat["type"]:
+            flat["nullable"] = True
         if kind := _type(flat):
             flat["type"] = kind
         # Past a cycle or the limits, only what a value cannot do without.
@@ -71,6 +73,8 @@ class _Flattener:
         options = schema.get("anyOf") or schema.get("oneOf") or ()
         union = [self._merged(one, followed) for one in options]
         if branches := [branch for branch in union if branch[0].get("type") != "null"]:
+            if len(branches) < len(union):
+                flat["nullable"] = True
             choices = [one.get("enum") or [one.get("const")] for one, _ in branches]
             if len(branches) > 1 and [None] not in choices:
                 branches = [({"enum": [value for some in choices for value in some]}, ())]

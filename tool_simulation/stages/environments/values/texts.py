@@ -54,7 +54,12 @@ def _unlimited(meaning: str, name: str, schema: Schema, about: str) -> Maker:
     shown, description = examples(schema), str(schema.get("description", ""))
     if "format" in schema and meaning in ("uuid", "email", "url", "ip", "ipv6", "domain"):
         return pool(meaning)
-    if meaning in _PERSONAL or (meaning == "name" and not any(map(str.islower, shown))):
+    if meaning == "name" and shown and not any(map(str.islower, shown)):
+        # Records need more names than a description has examples.
+        plain = [re.sub("[<>]", "", example) for example in shown]
+        forms = ("{}", "<adjective:title> {}", "<adjective:title> {}", "{} <2-99>")
+        return any_of([template(form.format(example)) for form in forms for example in plain])
+    if meaning in _PERSONAL:
         return (_in_style(meaning, shown) if meaning == "phone" and shown else None) or pool(
             meaning
         )
