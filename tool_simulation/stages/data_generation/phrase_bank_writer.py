@@ -114,7 +114,9 @@ def _template(say: str, slots: dict[str, Value]) -> str:
         return ""
     for slot, value in sorted(slots.items(), key=lambda item: -len(_text(item[1]))):
         # A slot is filled with its own quotes and currency sign.
-        pattern = rf"(?<![\w{{])(['\"]?)\$?{re.escape(_text(value))}\1(?: dollars)?(?![\w}}])"
+        pattern = (
+            rf"(?<![\w{{])(['\"]?)\$?{re.escape(_text(value))}\1(?: dollars| bucks)?(?![\w}}])"
+        )
         parts = re.split(pattern, say, flags=re.IGNORECASE)
         if len(parts) != 3:
             return ""
