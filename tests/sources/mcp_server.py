@@ -9,6 +9,7 @@ import uvicorn
 from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
+from starlette.responses import Response
 
 MODE = sys.argv[1]
 
@@ -34,8 +35,17 @@ async def over_stdio():
         await server.run(*streams, server.create_initialization_options())
 
 
+def guarded(app):
+    async def answer(scope, receive, send):
+        if scope["type"] == "http" and (b"authorization", b"Bearer s3cret") not in scope["headers"]:
+            return await Response(status_code=401)(scope, receive, send)
+        return await app(scope, receive, send)
+
+    return answer
+
+
 if MODE.isdigit():
-    config = uvicorn.Config(server.streamable_http_app(), log_level="error")
+    config = uvicorn.Config(guarded(server.streamable_http_app()), log_level="error")
     uvicorn.Server(config).run([socket.socket(fileno=int(MODE))])
 else:
     anyio.run(over_stdio)

@@ -54,6 +54,8 @@ def test_p03_names_that_python_forbids():
     [
         ("(1, 2,)", [1, 2]),
         ("(1)", 1),
+        (r"'\N{BULLET} 0X1F'", "• 0X1F"),
+        ("0X1F", 31),
         ("(1,)", [1]),
         ("[true, null, False]", [True, None, False]),
         ("{}", {}),

@@ -34,3 +34,8 @@ def test_json_is_exact(toolsim, write):
 def test_a_mistake_is_one_line(toolsim):
     done = toolsim("tools", "gone.yaml")
     assert (done.returncode, done.stderr) == (2, "toolsim: gone.yaml: No such file or directory.\n")
+
+
+def test_what_a_python_file_prints_stays_out_of_the_json(toolsim, write):
+    done = toolsim("tools", write("api.py", "print('Loading')\ndef ping(): ..."), "--json")
+    assert [tool["name"] for tool in json.loads(done.stdout)] == ["ping"]

@@ -1,3 +1,5 @@
+from typing import Literal
+
 import msgspec
 import pytest
 from hypothesis import given
@@ -34,6 +36,9 @@ def test_json_lines_as_windows_saves_them(write):
 
 
 LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
+ALIAS_TOWER = "a0: &a0 []\n" + "".join(
+    f"a{n + 1}: &a{n + 1} {'[' * 100}*a{n}{']' * 100}\n" for n in range(20)
+)
 
 
 @pytest.mark.parametrize(
@@ -45,6 +50,16 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" f
         ("a.yaml", "a: 1\na: 2", "a.yaml:2: .*'a' is given twice"),
         ("a.yaml", "a:\n\tb: 1", "a.yaml:2: .*not tabs"),
         ("a.json", "// bins\n{}", "a.json:1: not valid JSON"),
+        (
+            "a.json",
+            '{"a": {"b": "}"},\n"c": {"d": 1,\n"d": 2}\n}',
+            "a.json:3: .*'d' is given twice",
+        ),
+        ("a.json", "```json\n{}\n```", "a.json:1: .*near '```json'"),
+        ("a.json", '{"é": 1,\n"b": NaN}', "a.json:2: .*NaN"),
+        ("a.json", "[1e999]", "too large"),
+        ("a.yaml", "a:\N{NO-BREAK SPACE}1\nb: 2", "a.yaml:1: .*a plain space"),
+        ("a.yaml", f"{ALIAS_TOWER}z: *a19\nz: *a20", "limit of 200"),
         ("a.yaml", "a: &a [*a]", "no finished anchor"),
         ("a.yaml", LAUGHS, "aliases expand beyond the limit"),
         ("a.yaml", "[" * 201 + "]" * 201, "limit of 200"),
@@ -52,7 +67,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" f
         ("a.json", "[" * 100_000, "limit of 200"),
         ("a.json", "[" * 201 + "]" * 201, "limit of 200"),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_bad_files_are_refused_with_their_line(write, name, text, message):
     with pytest.raises(InputError, match=message):
@@ -61,13 +76,26 @@ def test_bad_files_are_refused_with_their_line(write, name, text, message):
 
 class Bin(msgspec.Struct, forbid_unknown_fields=True):
     weight: int = 0
+    door_state: Literal["open", "shut"] = "shut"
+    label: str = ""
+    inner: dict[str, "Bin"] = {}
+
+
+def test_converting_takes_what_people_type(write):
+    text = "Weight: '12'\nDoor-State: OPEN\nlabel:\ninner: {Top: {door state: Open}}"
+    expected = Bin(12, "open", inner={"Top": Bin(door_state="open")})
+    assert read_document(write("a.yaml", text)).convert(Bin) == expected
 
 
 @pytest.mark.parametrize(
     ("row", "message"),
     [
         ("wieght: 1", r"a.yaml:3: bins\[1\].wieght: no such field. Did you mean weight\?"),
-        ("weight: x", r"a.yaml:3: bins\[1\].weight: expected `int`, got `str`."),
+        ("weight: x", r"a.yaml:3: bins\[1\].weight: expected a whole number, got text."),
+        ("label: 007", "label: expected text, got a whole number. Put it in quotes."),
+        ("door_state: opne", r"door_state: cannot be 'opne'. Did you mean open\?"),
+        ("{weight: 1, Weight: 2}", "weight is given twice"),
+        ("inner: {top: {lable: a}}", r"inner.top.lable: no such field. Did you mean label\?"),
     ],
 )
 def test_converting_names_the_line(write, row, message):

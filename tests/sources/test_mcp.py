@@ -27,12 +27,17 @@ def test_p05_a_repeated_cursor_ends_the_listing_with_a_message():
     assert "repeated the cursor '2'" in tools.warnings[0]
 
 
-def test_a_server_over_http():
+def test_a_server_over_http_gets_its_token(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         number, port = listener.fileno(), listener.getsockname()[1]
         with subprocess.Popen([*SERVER, str(number)], pass_fds=[number]) as process:
             try:
+                monkeypatch.setenv("TOOLSIM_MCP_TOKEN", "s3cret")
                 assert len(load_tools(f"http://127.0.0.1:{port}/mcp")) == 2
+                monkeypatch.setenv("TOOLSIM_MCP_TOKEN", "wrong-s3cret")
+                with pytest.raises(InputError, match="could not be listed") as refused:
+                    load_tools(f"http://127.0.0.1:{port}/mcp")
+                assert "s3cret" not in str(refused.value)
             finally:
                 process.kill()
 

@@ -20,12 +20,15 @@ def command(
 ) -> None:
     """List a definition's tools, and what in them would hurt a model."""
     import json
+    import sys
+    from contextlib import redirect_stdout
     from textwrap import shorten
 
     from tool_simulation.core.sources import load_tools
     from tool_simulation.core.sources.advice import advice, tokens_in
 
-    tools = load_tools(source, only=only or (), tags=tags or (), root=root)
+    with redirect_stdout(sys.stderr):  # a Python file may print as it loads
+        tools = load_tools(source, only=only or (), tags=tags or (), root=root)
     if as_json:
         # In ASCII, so that no character needs the console's own escapes, which are not JSON.
         say(json.dumps([tool.declaration() for tool in tools], indent=2).replace("\x7f", r"\u007f"))

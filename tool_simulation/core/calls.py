@@ -6,7 +6,9 @@ Python's own parser will not do: it refuses `from=1`, `max-age=1` and `bins-list
 import math
 import re
 import sys
+import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from tool_simulation.core.documents import MAX_NESTING
@@ -22,7 +24,7 @@ _GAP = r"(?:\s++|#[^\n]*+)*+"
 
 _VALUE = re.compile(
     rf"{_GAP}(?:(?P<long>[ruRU]?(?:{_LONG_QUOTED}))|(?P<text>[ruRU]?(?:{_QUOTED}))"
-    r"|(?P<whole>[-+]?[0-9][0-9_]*+(?![\w.]))|(?P<based>[-+]?0[xob][0-9a-fA-F_]++)"
+    r"|(?P<whole>[-+]?[0-9][0-9_]*+(?![\w.]))|(?P<based>[-+]?0[xobXOB][0-9a-fA-F_]{1,999}+)"
     r"|(?P<real>[-+]?(?:[0-9][0-9_]*+\.?[0-9_]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)"
     r"|(?P<bracket>[\[({])|(?P<constructor>[\w.]++)\(|(?P<word>\w++))",
     re.DOTALL,
@@ -32,7 +34,8 @@ _KEYWORD = re.compile(rf"{_GAP}(?:({_ARGUMENT}|{_QUOTED})\s*+(?:=(?!=)|:)|\*\*)"
 _KEY = re.compile(rf"{_GAP}({_QUOTED}|[\w$@.-]++)\s*+:", re.DOTALL)
 _MARK = re.compile(rf"{_GAP}(.?)", re.DOTALL)
 _ESCAPE = re.compile(
-    r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[0-7]{1,3}|.)", re.DOTALL
+    r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[\w -]{1,99}\}|[0-7]{1,3}|.)",
+    re.DOTALL,
 )
 _ESCAPED = dict(zip("abfnrtv\\'\"/", "\a\b\f\n\r\t\v\\'\"/", strict=True)) | {"\n": ""}
 _WORDS = {"True": True, "true": True, "False": False, "false": False, "None": None, "null": None}
@@ -46,7 +49,7 @@ def parse_calls(text: str, *, construct: Construct = lambda _, fields: fields) -
     """
     text = text.strip()
     if text.startswith("`"):
-        text = re.sub(r"\A`+(?:\w*[^\S\n]*\n)?", "", text).rstrip("`")
+        text = re.sub(r"\A`+(?:\w*[^\S\n]*\n|json\s*(?=[\[{]))?", "", text).rstrip("`")
     return _Parser(text, construct).calls()
 
 
@@ -239,6 +242,9 @@ def _unescape(escape: re.Match[str]) -> str:
     code = escape[0][1:]
     if code[0] in "01234567":
         return chr(int(code, 8))
-    if len(code) > 1 and int(code[1:], 16) <= sys.maxunicode:
+    if code.startswith("N{"):
+        with suppress(KeyError):
+            return unicodedata.lookup(code[2:-1])
+    elif len(code) > 1 and int(code[1:], 16) <= sys.maxunicode:
         return chr(int(code[1:], 16))
     return _ESCAPED.get(code, escape[0])

@@ -20,6 +20,7 @@ HOLD_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
 HOLD_MAP = frozenset({"properties", "patternProperties", "dependentSchemas", "$defs"})
 # Their subschemas describe the value itself, not one of its parts.
 SAME_VALUE = frozenset({"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"})
+_MERGED_IN_ONE_GO = 32
 # These mean something only together, so two schemas' cannot be mixed.
 _GROUPS = {
     "if": ("if", "then", "else"),
@@ -51,6 +52,16 @@ def types_of(schema: Schema) -> list[str]:
     return [types] if isinstance(types, str) else list(types)
 
 
+def alongside(schema: Schema, defs: dict[str, Schema]) -> list[Schema]:
+    """The direct subschemas that may apply to the very same value."""
+    parts = [part for key in ("allOf", "anyOf", "oneOf") for part in schema.get(key, ())]
+    parts += [schema[key] for key in ("then", "else") if key in schema]
+    parts += schema.get("dependentSchemas", {}).values()
+    if "$ref" in schema:
+        parts.append(defs.get(schema["$ref"].removeprefix(DEFS)))
+    return [part for part in parts if isinstance(part, dict)]
+
+
 def facets(root: Schema) -> Iterator[Schema]:
     """`root`, and every schema in it that may apply to the very same value."""
     waiting, seen = [root], set()
@@ -58,12 +69,7 @@ def facets(root: Schema) -> Iterator[Schema]:
         if isinstance(schema, dict) and id(schema) not in seen:
             seen.add(id(schema))
             yield schema
-            for key in ("allOf", "anyOf", "oneOf"):
-                waiting += schema.get(key, ())
-            waiting += [schema[key] for key in ("then", "else") if key in schema]
-            waiting += schema.get("dependentSchemas", {}).values()
-            if "$ref" in schema:
-                waiting.append(root.get("$defs", {}).get(schema["$ref"].removeprefix(DEFS)))
+            waiting += alongside(schema, root.get("$defs", {}))
 
 
 def renamed(schema: Schema, names: dict[str, str]) -> Schema:
@@ -82,6 +88,10 @@ def renamed(schema: Schema, names: dict[str, str]) -> Schema:
 
 def merge(parts: Iterable[Schema]) -> Schema:
     """One schema that asks what all parts ask. Where their notes differ, the first part's stay."""
+    parts = list(parts)
+    if len(parts) > _MERGED_IN_ONE_GO:  # each step copies what has been merged so far
+        middle = len(parts) // 2
+        parts = [merge(parts[:middle]), merge(parts[middle:])]
     whole: Schema = {}
     apart: list[Schema] = []
     for part in parts:
@@ -114,7 +124,9 @@ def _both(key: str, first: Any, second: Any) -> Any:
         schemas = [each for each in (first, second) if isinstance(each, dict)]
         return first is not False and second is not False and merge(schemas)
     if key == "enum":
-        return [value for value in first if value in second] or None
+        texts = {value for value in second if isinstance(value, str)}
+        common = [v for v in first if v in (texts if isinstance(v, str) else second)]
+        return common or None
     if key == "type":
         others = types_of({key: second})
         common = [name for name in types_of({key: first}) if name in others]

@@ -7,12 +7,15 @@ from typing import Any
 import jsonschema_rs
 from jsonschema_rs import ValidationError
 
-from tool_simulation.core.documents import spell_path
+from tool_simulation.core.documents import MAX_NESTING, spell_path
+from tool_simulation.core.documents.text import TOO_DEEP, is_deeper
 from tool_simulation.core.hints import hint, listed
 from tool_simulation.core.record import to_json
 from tool_simulation.core.schemas import Schema, facets
 
 MAX_PROBLEMS = 20
+# Under a recursive schema, the errors of every variant multiply at each level.
+_DEEPEST_EXPLAINED = 12
 _TYPES = {
     "string": "a string",
     "integer": "an integer",
@@ -56,6 +59,7 @@ class ArgumentChecker:
         self._required = frozenset(parameters.get("required", ()))
         self._declared |= dict.fromkeys(parameters.get("required", ()), True)
         self._validator = compile_schema(parameters)
+        self._recurs = "$defs" in parameters
         self._closed = not any(
             part.get(key, False) is not False
             for part in parts
@@ -75,6 +79,8 @@ class ArgumentChecker:
 
     def problems(self, arguments: Mapping[str, Any]) -> list[str]:
         given = self.normalise(arguments)
+        if self._recurs and is_deeper(given, MAX_NESTING):
+            return [f"The arguments are {TOO_DEEP}."]
         problems = []
         try:
             if self._closed and not given.keys() <= self._declared.keys():
@@ -85,10 +91,15 @@ class ArgumentChecker:
                         if len(problems) == MAX_PROBLEMS:
                             return problems
             if not self._validator.is_valid(given):
-                problems += islice(_describe_all(self._validator.iter_errors(given)), MAX_PROBLEMS)
+                problems += islice(self._explained(given), MAX_PROBLEMS)
         except ValueError as error:
             problems.append(f"The arguments are not JSON data: {error}.")
         return list(dict.fromkeys(problems))[:MAX_PROBLEMS]
+
+    def _explained(self, given: dict[str, Any]) -> Iterable[str]:
+        if self._recurs and is_deeper(given, _DEEPEST_EXPLAINED):
+            return ["arguments: they do not fit the schema. Nest them less deeply to learn where."]
+        return _describe_all(self._validator.iter_errors(given))
 
 
 def _describe_all(errors: Iterable[ValidationError]) -> Iterator[str]:
@@ -151,7 +162,7 @@ def _expectation(error: ValidationError) -> str:
         return " or ".join(words for name, words in _TYPES.items() if name in detail)
     if keyword == "enum":
         return f"one of {listed([_shown(option) for option in detail])}"
-    if keyword not in _EXPECTED:
+    if keyword not in _EXPECTED or isinstance(error.kind, type(error.kind).BacktrackLimitExceeded):
         return ""
     if keyword == "not" and detail == {}:
         keyword = "falseSchema"

@@ -164,7 +164,7 @@ DIALECTS = (
     Dialect(
         "name and JSON",
         rf"\[TOOL_CALLS\](?P<mistral>{_NAME})(?:\[CALL_ID\]\w+)?\[ARGS\]"
-        rf"|(?:{_DEEPSEEK})+(?P<deepseek>{_NAME})<[{BAR}]tool.sep[{BAR}]>"
+        rf"|(?:{_DEEPSEEK}){{1,4}}(?P<deepseek>{_NAME})<[{BAR}]tool.sep[{BAR}]>"
         rf"|(?:<\|channel\|>commentary)? ?to=functions\.(?P<harmony>{_NAME})"
         r"[^{]{0,80}<\|message\|>",
         _read_json,
@@ -186,7 +186,7 @@ DIALECTS = (
         rf'(?:(?: ?to={_NAME}<\|message\|>)?<[^<>]*calls>\s*)?<[^<>"]*(?:invoke|function) '
         rf'name="(?P<name>{_NAME})">',
         _tags(
-            r'<[^<>"]*param\w* name="([^"]+)"[^<>]*>(.*?)</[^<>]*param\w*>',
+            r'<[^<>"]*param(?:eter)? name="([^"]+)"[^<>]*>(.*?)</[^<>]*param(?:eter)?>',
             r"</[^<>]*(?:invoke|function)>",
         ),
         r"</[^<>]*calls>|<\|eom\|><\|start\|>assistant",

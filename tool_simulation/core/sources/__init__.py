@@ -1,8 +1,10 @@
 """API definitions to a Toolset."""
 
+import gc
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ from tool_simulation.core.sources.reading import Node, Reading
 from tool_simulation.core.sources.selection import Candidate, select
 from tool_simulation.core.toolset import Tool, Toolset
 
-PROJECT_FILE = "toolsim.yaml"
+PROJECT_FILE, PROJECT_FORMAT = "toolsim.yaml", 1
 _IN_MEMORY = "the tools given"
 
 
@@ -47,8 +49,8 @@ def load_tools(
         if not is_server(source) and (settings := project_file(Path(source))):
             return _load_project(settings, only, tags, root)
         root = root or (None if is_server(source) else Path(source).parent)
-    reading = Reading(Path(root) if root else None)
-    tools = select(_candidates(source, name, reading), only, tags, reading)
+    with _without_collections():
+        tools = _read(source, name, only, tags, Reading(Path(root) if root else None))
     if not tools and name != _IN_MEMORY:
         raise InputError(f"{name}: holds no tools.")
     return tools
@@ -81,16 +83,33 @@ class _Project(msgspec.Struct):
 
 def _load_project(file: Path, only: Sequence[str], tags: Sequence[str], root: Any) -> Toolset:
     document = read_document(file)
-    if isinstance(document.data, dict):
-        document.data = {key.lower(): v for key, v in document.data.items() if v is not None}
+    document.refuse_newer(PROJECT_FORMAT)
     project = document.convert(_Project)
     source: Any = project.source
     if isinstance(source, str) and not is_server(source):
         source = file.parent / Path(source).expanduser()
         if project_file(source):
             raise document.error(["source"], "name a definition, not a project.")
-    root = root or (file.parent / project.root if project.root else None)
+    root = root or (file.parent / Path(project.root).expanduser() if project.root else None)
     return load_tools(source, only=only or project.only, tags=tags or project.tags, root=root)
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Loading makes many objects and no cycles, so each collection would walk them all in vain."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _read(
+    source: Any, name: str, only: Sequence[str], tags: Sequence[str], reading: Reading
+) -> Toolset:
+    return select(_candidates(source, name, reading), only, tags, reading)
 
 
 def _candidates(source: Any, name: str, reading: Reading) -> Iterator[Candidate]:
@@ -133,11 +152,14 @@ def _in_data(source: Any, name: str, reading: Reading) -> Iterator[Candidate]:
         if isinstance(value, Mapping):
             return dict(value)
         if not hasattr(value, "model_dump"):
-            raise InputError(f"{name}: a {type(value).__name__} is not JSON data.")
+            raise TypeError(f"it holds a {type(value).__name__}")
         return value.model_dump(mode="json", by_alias=True, exclude_none=True)
 
     check_nesting(source, name)
-    data = msgspec.json.decode(msgspec.json.encode(source, enc_hook=dump))
+    try:
+        data = msgspec.json.decode(msgspec.json.encode(source, enc_hook=dump))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name}: not JSON data: {error}.") from error
     return _in_document(Node(data, Document(name, data)), reading)
 
 

@@ -11,6 +11,7 @@ LOCATIONS = ("path", "query", "header", "cookie", "field", "body")
 _ABOUT_OTHER_FIELDS = ("additionalProperties", "unevaluatedProperties", "patternProperties")
 # These would count a request's parameters in with its body's fields.
 _ABOUT_ALL_FIELDS = ("minProperties", "maxProperties", "propertyNames")
+_MOST_DEPENDENCIES = 10_000
 
 
 class Arguments:
@@ -32,17 +33,12 @@ class Arguments:
             described = body | {"description": description} if description else body
             self.add("body", "body", described, is_required)
             return
-        required, fields = body.get("required", []), _fields(body)
+        required, fields = dict.fromkeys(body.get("required", ())), _fields(body)
         for name, field in fields.items():
             self.add("field", name, field, is_required and name in required)
         rules = {key: v for key, v in body.items() if key in SAME_VALUE | {"dependentRequired"}}
-        # A body that may be left out must be whole once any of its fields is given.
-        if rules and not is_required:
-            rules = {"if": {"anyOf": [{"required": [name]} for name in fields]}, "then": rules}
-        if required and not is_required:
-            needs = {name: [other for other in required if other != name] for name in fields}
-            if any(needs.values()):
-                rules["dependentRequired"] = {name: them for name, them in needs.items() if them}
+        if not is_required:
+            rules = _once_begun(rules, list(fields), list(required))
         self._rules = rules | {key: body[key] for key in _ABOUT_OTHER_FIELDS if key in body}
         if lost := [key for key in _ABOUT_ALL_FIELDS if key in body]:
             warn(f"left out {', '.join(lost)}: the body's fields are arguments among others.")
@@ -62,10 +58,21 @@ class Arguments:
         parameters = {
             "type": "object",
             "properties": {name: self._schemas[place] for name, place in places.items()},
-            "required": [names[place] for place in self._required],
+            "required": [names[place] for place in dict.fromkeys(self._required)],
             **renamed(self._rules, fields),
         }
         return parameters, places
+
+
+def _once_begun(rules: Schema, fields: list[str], required: list[str]) -> Schema:
+    """A body that may be left out must be whole once any of its fields is given."""
+    if len(fields) * len(required) > _MOST_DEPENDENCIES:
+        rules, required = rules | {"required": required}, []
+    if rules:
+        rules = {"if": {"anyOf": [{"required": [name]} for name in fields]}, "then": rules}
+    needs = {name: [other for other in required if other != name] for name in fields}
+    needs = {name: others for name, others in needs.items() if others}
+    return rules | {"dependentRequired": needs} if needs else rules
 
 
 def unused_name(name: str, taken: Container[str], reserved: Container[str]) -> str:

@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import PurePath
 from typing import Literal
 
-from tool_simulation.core.documents import Document, Keys
+from tool_simulation.core.documents import MAX_NESTING, Document, Keys
 from tool_simulation.core.schemas import (
     DEFS,
     HOLD_LIST,
@@ -19,6 +19,7 @@ from tool_simulation.core.schemas import (
     HOLD_ONE,
     SAME_VALUE,
     Schema,
+    alongside,
     map_subschemas,
     merge,
 )
@@ -29,9 +30,12 @@ from tool_simulation.core.sources.variants import tell_apart, without_null_varia
 MAX_INLINED_SCHEMAS = 1000
 MAX_INLINED_DEPTH = 24
 MAX_REPLY_DEFS = 50
+MAX_VARIANTS = 10_000
 
 Standard = Literal["json-schema", "openapi-3.0", "openapi-3.1"]  # Swagger 2 counts as 3.0
 _NESTING = HOLD_ONE | HOLD_LIST | HOLD_MAP
+_BULKY = frozenset({"enum", "const", "examples", "default", "description"})
+_CHARACTERS_IN_A_SCHEMA = 1000  # so many of those count as one more schema
 
 
 @dataclass(eq=False)
@@ -84,6 +88,12 @@ class Converter:
                 is_far = self._replies and len(defs) >= MAX_REPLY_DEFS
                 defs[name] = {} if is_far else self._whole(name)
                 waiting += self._references(defs[name])
+        counted: dict[int, int] = {}
+        for name, part in defs.items():
+            if _count_variants(part, defs, counted, MAX_NESTING) > MAX_VARIANTS:
+                limit = f"{MAX_VARIANTS:,} variants or {MAX_NESTING} levels"
+                cause = f"its references multiply beyond the limit of {limit}."
+                raise BrokenReference(self._named[name].node, cause)
         return {**schema, "$defs": defs} if defs else schema
 
     def _references(self, schema: Schema) -> tuple[str, ...]:
@@ -114,9 +124,10 @@ class Converter:
 
     def _schema(self, node: Node, unit: _Unit, around: tuple[_Unit, ...], level: int) -> Schema:
         """`around` holds the units being converted that describe this very same value."""
-        unit.size += 1
-        unit.height = max(unit.height, level)
         schema = self._own(node)
+        bulk = sum(len(str(schema[key])) for key in _BULKY.intersection(schema))
+        unit.size += 1 + bulk // _CHARACTERS_IN_A_SCHEMA
+        unit.height = max(unit.height, level)
         self._depth += 1
         for key in [key for key in schema if key in _NESTING]:
             held = (node / key).holding(schema[key])
@@ -226,6 +237,19 @@ class Converter:
                 if name in fields or not (name in hidden or name in hidden_before)
             ]
         return schema
+
+
+def _count_variants(
+    schema: Schema, defs: dict[str, Schema], counted: dict[int, int], levels: int
+) -> int:
+    """How many schemas a validator may try on one value. References can make that exponential."""
+    if not levels:
+        return MAX_VARIANTS
+    if id(schema) not in counted:
+        counted[id(schema)] = 1  # a cycle ends here
+        for part in alongside(schema, defs):
+            counted[id(schema)] += _count_variants(part, defs, counted, levels - 1)
+    return counted[id(schema)]
 
 
 def _says_more(title: str, keys: Keys) -> bool:

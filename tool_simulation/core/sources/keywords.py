@@ -43,19 +43,13 @@ _SHAPES: dict[str, Any] = {
     **dict.fromkeys(("uniqueItems", "deprecated", "readOnly", "writeOnly"), bool),
     **dict.fromkeys(("type", "const", "default", *_COUNTS, *_BOUNDS), object),
 }
+_KEYWORDS = tuple(_SHAPES)
 # Gemini's SDK writes any_of and min_items.
 _SPELLINGS = {re.sub("([A-Z])", r"_\1", key).lower(): key for key in _SHAPES} | {
     "$dynamicRef": "$ref",
     "$recursiveRef": "$ref",
 }
-_OF_OBJECTS = {
-    "properties",
-    "additionalProperties",
-    "required",
-    "$ref",
-    "$schema",
-    "ref",
-} | HOLD_LIST
+_OF_OBJECTS = {"properties", "additionalProperties", "$ref", "$schema", "ref", *HOLD_LIST}
 _OLD_HABITS = {"ref", "example", "dependencies", "exclusiveMinimum", "exclusiveMaximum", "items"}
 _PATTERN_MENDS = (
     (r"(\\[wdsWDS])-(?!\])", r"\1\\-"),  # [\w-.]
@@ -67,7 +61,8 @@ _PATTERN_MENDS = (
 
 def is_schema(fields: dict[str, Any]) -> bool:
     """Whether a mapping is a schema, rather than names with their schemas."""
-    return not isinstance(fields.get("type", {}), dict) or not _OF_OBJECTS.isdisjoint(fields)
+    notes = (fields.get(key, {}) for key in ("type", "required"))  # also usual names of arguments
+    return any(not isinstance(note, dict) for note in notes) or not _OF_OBJECTS.isdisjoint(fields)
 
 
 def own_keywords(raw: dict[str, Any], warn: Warn) -> Schema:
@@ -78,7 +73,7 @@ def own_keywords(raw: dict[str, Any], warn: Warn) -> Schema:
     for key, value in raw.items():
         key = _SPELLINGS.get(key, key)
         if key not in _SHAPES:
-            if meant := _misspelt(key):
+            if key not in _OLD_HABITS and (meant := misspelt(key, _KEYWORDS)):
                 warn(f"left out {key}. Did you mean {meant}?")
             continue
         if value is None and key not in ("const", "default"):
@@ -105,9 +100,10 @@ def own_keywords(raw: dict[str, Any], warn: Warn) -> Schema:
 
 
 @lru_cache(maxsize=4096)
-def _misspelt(key: str) -> str:
-    is_known = key in _OLD_HABITS or key.startswith("x-")
-    return "" if is_known else "".join(get_close_matches(key[:40], _SHAPES, n=1, cutoff=0.85))
+def misspelt(key: str, known: tuple[str, ...]) -> str:
+    """The known key that another one is nearly, or nothing."""
+    is_meant = key in known or key.startswith("x-")
+    return "" if is_meant else "".join(get_close_matches(key[:40], known, n=1, cutoff=0.85))
 
 
 def _modernised(raw: dict[str, Any]) -> dict[str, Any]:

@@ -12,12 +12,20 @@ from tool_simulation.core.documents import check_nesting
 from tool_simulation.core.schemas import Schema
 from tool_simulation.core.sources.arguments import LOCATIONS, Arguments, unused_name
 from tool_simulation.core.sources.converter import Converter, Standard
-from tool_simulation.core.sources.keywords import as_declared
+from tool_simulation.core.sources.keywords import as_declared, misspelt
 from tool_simulation.core.sources.reading import BrokenReference, Node, Reading
 from tool_simulation.core.sources.selection import Candidate
 from tool_simulation.core.toolset import Route, Tool
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+_OF_AN_OPERATION = (
+    "operationId",
+    "summary",
+    "description",
+    "parameters",
+    "requestBody",
+    "responses",
+)
 _SET_BY_THE_CLIENT = ("accept", "content-type", "authorization")
 _JSON = "application/json"
 _FORM = "application/x-www-form-urlencoded"
@@ -64,6 +72,7 @@ class OpenApi:
                 continue
             item = self._reading.follow(paths / path)
             methods = [item / key for key in item.fields if key.lower() in _METHODS]
+            self._warn_of_misspellings(item, (*_METHODS, "parameters"))
             others = item / "additionalOperations"
             for node in methods + [others / key for key in others.fields]:
                 if isinstance(node.value, dict):
@@ -74,11 +83,14 @@ class OpenApi:
     def _tool(
         self, name: str, tags: tuple[str, ...], route: Route, item: Node, operation: Node
     ) -> Tool:
+        self._warn_of_misspellings(operation, _OF_AN_OPERATION)
         request = Arguments()
         parameters = self._parameters(item) | self._parameters(operation)
         for (location, key), parameter in parameters.items():
             if location != "body":
-                is_required = location == "path" or _is_required(parameter)
+                is_required = location == "path" or any(
+                    map(_is_required, (parameter, parameter / "schema"))
+                )
                 request.add(location, key, self._parameter_schema(parameter), is_required)
         for key in re.findall(r"\{([^{}]+)\}", route.path):
             if ("path", key) not in parameters:
@@ -96,9 +108,18 @@ class OpenApi:
             tags,
         )
 
+    def _warn_of_misspellings(self, node: Node, known: tuple[str, ...]) -> None:
+        for key in node.fields:
+            if key.lower() not in _METHODS and (meant := misspelt(key, known)):
+                self._reading.warn(node, f"left out {key}. Did you mean {meant}?")
+
     def _parameters(self, owner: Node) -> dict[tuple[str, str], Node]:
         found = {}
-        for parameter in map(self._reading.follow, (owner / "parameters").elements()):
+        listed = self._reading.follow(owner / "parameters")
+        # Without its dash, a list of one is a mapping.
+        for parameter in map(
+            self._reading.follow, [listed] if listed.fields else listed.elements()
+        ):
             name, location = parameter.text("name"), parameter.text("in").lower()
             location = {"formdata": "field", "querystring": "query"}.get(location, location)
             if location == "body":
@@ -134,7 +155,9 @@ class OpenApi:
         if body := parameters.get(("body", "")):
             media_type, media = min(accepted, key=_preference, default=_JSON), body
         elif (body := self._reading.follow(operation / "requestBody")).fields:
-            media_type, media = _best_media(body)
+            media_type, media = (_JSON, body) if "schema" in body.fields else _best_media(body)
+            if not media_type:
+                self._reading.warn(body, "left out: a body needs its `content`.")
         else:
             fields = [node for (location, _), node in parameters.items() if location == "field"]
             has_file = any(node.text("type") == "file" for node in fields)

@@ -28,8 +28,9 @@ def python_tools(source: Any, origin: str, reading: Reading) -> Iterator[Candida
     """One function, or the public functions of a module, a class or an object."""
     functions = _functions(source)
     if not functions:
+        what = source.__name__ if isinstance(source, type) else f"this {type(source).__name__}"
         mend = " Name a class or a list in it, as FILE.py:NAME." * isinstance(source, ModuleType)
-        raise InputError(f"{origin}: this {type(source).__name__} has no public functions.{mend}")
+        raise InputError(f"{origin}: {what} has no public functions.{mend}")
     for name, function in functions.items():
         node = Node(None, Document(origin, None), (name,))
         yield Candidate(name, (), node, partial(_tool, name, function, node, reading))
@@ -90,6 +91,7 @@ def _tool(name: str, function: Function, node: Node, reading: Reading) -> Tool:
         raise node.error("Python does not tell this function's parameters.") from error
     docstring = docstring_parser.parse(inspect.getdoc(_unwrapped(function)) or "")
     notes = {each.arg_name: " ".join((each.description or "").split()) for each in docstring.params}
+    told_types = {each.arg_name: each.type_name for each in docstring.params if each.type_name}
     converter = Converter(reading, "json-schema", replies=False)
     parameters: Schema = {"type": "object", "properties": {}, "required": []}
     for key, parameter in signature.parameters.items():
@@ -98,6 +100,8 @@ def _tool(name: str, function: Function, node: Node, reading: Reading) -> Tool:
         elif parameter.kind is not parameter.VAR_POSITIONAL:
             schema, is_required = _parameter(function, parameter, node / key, reading)
             described = {"description": notes.get(key), **schema}
+            if parameter.annotation is parameter.empty and key in told_types:
+                described["type"] = told_types[key]
             parameters["properties"][key] = converter.convert(_placed(described, node / key))
             parameters["required"] += [key] if is_required else []
     returns = None

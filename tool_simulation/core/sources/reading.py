@@ -12,6 +12,8 @@ from msgspec import Struct
 from tool_simulation.core.documents import Document, Keys, read_document, spell_path
 from tool_simulation.core.errors import InputError
 
+_INDEX = re.compile("[0-9]{1,9}")
+
 
 class BrokenReference(Exception):
     """Holds the node and the cause. Finding its line can wait until it proves fatal."""
@@ -135,7 +137,7 @@ def _pointed(node: Node, pointer: str) -> Node | None:
         key = step.replace("~1", "/").replace("~0", "~")
         if key in node.fields:
             node /= key
-        elif isinstance(node.value, list) and key in map(str, range(len(node.value))):
+        elif isinstance(node.value, list) and _INDEX.fullmatch(key) and int(key) < len(node.value):
             node /= int(key)
         else:
             return None

@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from tool_simulation.core.documents.text import MAX_NESTING, TOO_DEEP, syntax_error
 from tool_simulation.core.errors import InputError
 
 MAX_ALIASED_VALUES = 1_000_000
@@ -28,25 +29,29 @@ _NUMBER = re.compile(
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 
 
-def load_yaml(text: str, name: str, max_nesting: int) -> Any:
+def load_yaml(text: str, name: str) -> Any:
     """The data of one document, or a list of the data of several."""
     try:
-        documents = list(_Builder(text, max_nesting).documents())
+        documents = list(_Builder(text).documents())
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        tabbed = re.match(r" *\t", "".join(text.split("\n")[line - 1 : line]))
-        problem = "indent with spaces, not tabs" if tabbed else error.problem
-        raise InputError(f"{name}:{line}: cannot read this YAML: {problem}.") from error
+        at = error.problem_mark.index if error.problem_mark else 0
+        problem = error.problem
+        if re.match(r" *\t", text[text.rfind("\n", 0, at) + 1 :]):
+            problem = "indent with spaces, not tabs"
+        elif ":\N{NO-BREAK SPACE}" in text[:at]:
+            at, problem = text.index(":\N{NO-BREAK SPACE}"), "a colon needs a plain space after it"
+        raise syntax_error(name, text, at, f"cannot read this YAML: {problem}") from error
     except yaml.reader.ReaderError as error:
-        line = text.encode()[: error.position].count(b"\n") + 1
-        raise InputError(f"{name}:{line}: cannot read this YAML: {error.reason}.") from error
+        at = len(text.encode()[: error.position].decode(errors="ignore"))
+        raise syntax_error(name, text, at, f"cannot read this YAML: {error.reason}") from error
+    except RecursionError:  # through aliases
+        raise InputError(f"{name}: {TOO_DEEP}.") from None
     return documents if len(documents) > 1 else next(iter(documents), None)
 
 
 class _Builder:
-    def __init__(self, text: str, max_nesting: int) -> None:
+    def __init__(self, text: str) -> None:
         self._next: Callable[[], Any] = yaml.CBaseLoader(text).get_event
-        self._max_nesting = max_nesting
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._values = self._characters = 0  # so far, with aliases written out
         self._max_values = len(text) + MAX_ALIASED_VALUES
@@ -67,8 +72,8 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             self._characters += len(event.value)
             value = _scalar(event)
-        elif depth > self._max_nesting:
-            raise _fault(event, f"nested deeper than the limit of {self._max_nesting} levels")
+        elif depth > MAX_NESTING:
+            raise _fault(event, TOO_DEEP)
         elif isinstance(event, yaml.MappingStartEvent):
             value = self._mapping(depth + 1)
         else:
@@ -96,7 +101,7 @@ class _Builder:
                 for base in value if isinstance(value, list) else [value]:
                     if not isinstance(base, dict):
                         raise _fault(event, "only mappings can be merged with <<")
-                    merged = base | merged
+                    merged |= {name: held for name, held in base.items() if name not in merged}
             elif own.setdefault(key, value) != value:
                 raise _fault(event, f"the key {key!r} is given twice")
         return merged | own if merged else own
