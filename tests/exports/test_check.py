@@ -52,6 +52,27 @@ def test_each_fault_is_found_on_its_line_and_the_copy_is_clean(tmp_path):
     assert read_rows(tmp_path / "clean.jsonl") == [*filter(None, fine), mended]
 
 
+PAIR = {
+    "conversations": [{"from": "human", "value": "Pack it."}],
+    "chosen": {"from": "gpt", "value": "Which one?"},
+    "rejected": {"from": "gpt", "value": "No."},
+}
+
+
+@pytest.mark.parametrize(
+    ("second", "problems"),
+    [
+        (row(ASK, calling({"note": "a"}, {"note": "b"}), RESULT), ["unanswered_call"]),
+        (row(ASK, ANSWER | {"content": ""}, ASK, ANSWER), ["empty_answer"]),
+        (row(ASK, CALL | {"tool_calls": json.dumps(CALL["tool_calls"])}), ["malformed_row"]),
+        (json.dumps(GOOD, sort_keys=True), ["duplicate"]),
+        (PAIR, []),
+    ],
+)
+def test_less_usual_rows(tmp_path, second, problems):
+    assert found(tmp_path, [GOOD, second]) == [(2, problem) for problem in problems]
+
+
 def test_p10_openai_wants_its_arguments_encoded_just_once(tmp_path):
     def encoded(note, times):
         arguments = {"note": note}

@@ -28,8 +28,11 @@ def _content_problems(row: Row) -> Iterator[Unfit]:
             yield Unfit("unknown_tool", row.tools.validate(call.name, {})[0].strip())
         elif problems := row.checker(call.name).validate(call.name, call.arguments):
             yield Unfit("invalid_arguments", f"{call.name}: {' '.join(problems)}")
-    if not any(message.calls or message.text.strip() for message in trained):
+    spoken = [bool(message.calls or message.text.strip()) for message in trained]
+    if not any(spoken):
         yield Unfit("nothing_to_train_on", "No turn of the agent's is trained on.")
+    elif not all(spoken):
+        yield Unfit("empty_answer", "The agent says nothing in one of its turns.")
 
 
 _LOSSES = {

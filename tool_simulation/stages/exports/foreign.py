@@ -22,6 +22,7 @@ _ROLES: dict[str, Role] = {
 _decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_turns = msgspec.json.Decoder(list[dict[str, Any]]).decode
 _decode_tools = msgspec.json.Decoder(list[Raw] | str | None).decode
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 class Row:
@@ -38,6 +39,7 @@ class Row:
         self._as_text, self._waiting = as_text, list[Call]()
         try:
             self._fields = _decode_fields(data)
+            data.decode()  # the columns that are not read here must be UTF-8 too
         except (ValueError, RecursionError, msgspec.DecodeError) as error:
             raise Unfit("not_json", f"Not a JSON object: {error}.") from error
         try:
@@ -51,10 +53,10 @@ class Row:
         return "messages" in self._columns and not self._as_text
 
     def key(self) -> int:
-        """The same for rows that hold the same, however their JSON is spaced."""
-        others = [self._fields.get(name) for name in ("system", "rejected")]
+        """The same for rows that hold the same, however their JSON is spaced and ordered."""
+        others = [self._fields.get(name) for name in ("system", "chosen", "rejected")]
         declared = [digest for _, digest in self._declared]
-        return hash(msgspec.json.encode([self._columns, others, declared]))
+        return hash(_encode_sorted([self._columns, others, declared]))
 
     def mended(self) -> bytes:
         """The row with its arguments encoded as the layout wants them."""
@@ -77,7 +79,9 @@ class Row:
             for turn in turns:
                 self._read_turn(turn, trained=name != "prompt" and turn.get("weight") != 0)
         if "conversations" in self._columns:
-            self._check_alternation()
+            self._read_sharegpt_end()
+        if self.messages and self.messages[-1].result:  # a row may end with its calls instead
+            self._report_unanswered()
         chosen, rejected = self._columns.get("chosen"), fields.get("rejected")
         if chosen and rejected and chosen == msgspec.json.decode(rejected):
             self._report("same_turn", "The chosen and the rejected turn are the same.")
@@ -97,12 +101,13 @@ class Row:
         if role == "tool":
             self._read_result(turn, text, answers_all=speaker == "observation")
             return
-        for call in self._waiting:
-            self._report("unanswered_call", f"{call.name} gets no result.")
+        self._report_unanswered()
         if speaker == "function_call":
             calls, text = self._sharegpt_calls(turn, text), ""
         else:
             listed = turn.get("tool_calls") or filter(None, [turn.get("function_call")])
+            if isinstance(listed, str | dict):
+                raise Unfit("malformed_row", "A message's tool_calls must be a list.")
             calls = [self._read_call(call, self._as_text) for call in listed]
         calls = [msgspec.structs.replace(c, id=c.id or f"#{n}") for n, c in enumerate(calls)]
         if len({call.id for call in calls}) < len(calls):
@@ -156,15 +161,21 @@ class Row:
         for call in answered:
             self._add(Message("tool", result=Result.of(call, value)), trained=False)
 
-    def _check_alternation(self) -> None:
-        roles = [
-            _ROLES[turn.get("role") or turn["from"]] for turn in self._columns["conversations"]
-        ]
+    def _read_sharegpt_end(self) -> None:
+        turns = self._columns["conversations"]
+        if isinstance(chosen := msgspec.json.decode(self._fields.get("chosen", b"null")), dict):
+            self._read_turn(chosen, trained=True)  # a pair keeps its last turn apart
+            turns = [*turns, chosen]
+        roles = [_ROLES[turn.get("role") or turn["from"]] for turn in turns]
         sides = [role == "assistant" for role in roles if role != "system"]
         if sides != [False, True] * (len(sides) // 2):
             self._report(
                 "out_of_turn", "The two sides must take turns, and the agent's comes last."
             )
+
+    def _report_unanswered(self) -> None:
+        for call in self._waiting:
+            self._report("unanswered_call", f"{call.name} gets no result.")
 
     def _add(self, message: Message, *, trained: bool) -> None:
         self.messages.append(message)
@@ -185,6 +196,6 @@ def _declared(data: bytes) -> tuple[Toolset, int]:
     """One tool as a set of its own, and a digest of it. Rows repeat their tools."""
     declaration = msgspec.json.decode(data)
     try:
-        return load_tools([declaration]), hash(msgspec.json.encode(declaration))
+        return load_tools([declaration]), hash(_encode_sorted(declaration))
     except InputError as error:
-        raise Unfit("invalid_tool", str(error)) from error
+        raise Unfit("invalid_tool", str(error).partition(": ")[2].removeprefix("[0].")) from error
