@@ -22,6 +22,7 @@ from tool_simulation.stages.environments.world.spec import ANY_TEXT, Record, nou
 Pools = Mapping[str, Mapping[str, Sequence[Any]]]
 
 _EXTRAS = (0,) * 7 + (1,) * 2 + (2,)  # optional arguments beyond the one that is due
+_SEARCH_EXTRAS = (0,) * 4 + (1,) * 3 + (2,) * 2 + (3,)
 _POOL_SHARE = 0.6
 _TRIES = 6
 
@@ -178,7 +179,8 @@ class Goals:
         names.update(n for n in optional if ability.pointers.get(n, "?")[0] in about)
         names.update(ability.telling)
         names.add(_due(optional, use)[1])
-        names.update(self._rng.sample(optional, min(self._rng.choice(_EXTRAS), len(optional))))
+        extras = self._rng.choice(_SEARCH_EXTRAS if ability.effect == "list" else _EXTRAS)
+        names.update(self._rng.sample(optional, min(extras, len(optional))))
 
         # A call must say what to change, and most searches what to look for.
         needed: Sequence[str] = ()

@@ -13,6 +13,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
 )
 from tool_simulation.stages.data_generation.wording.slots import Slot, field_slot
 from tool_simulation.stages.data_generation.wording.voice import Voice
+from tool_simulation.stages.environments.values.places import regions
 
 _MOMENT = re.compile(
     r"(\d{4}-\d\d-\d\d)?[T ]?(?:([01]\d|2[0-3]):([0-5]\d)(?::(\d\d)(?:\.0+)?)?(Z)?)?"
@@ -104,11 +105,11 @@ def _quoted(text: str, voice: Voice) -> str:
 
 def _say_place(city: str, region: str, voice: Voice) -> str:
     """A well-known city needs no region, and a state may be spelled out."""
-    state = table("values")["us_states"].get(region)
-    if table("values")["cities"].get(city) == region and voice.chance(0.5):
+    known = regions().get(city, [])
+    if region in known and voice.chance(0.45):
         return city
-    if state and voice.chance(0.3):
-        region = state
+    if region in known and voice.chance(0.6):
+        region = voice.any_of(known)
     return f"{city} {region}" if voice.chance(0.1) else f"{city}, {region}"
 
 

@@ -11,6 +11,7 @@ from tool_simulation.stages.environments.values.lexicon import Draw, Maker
 from tool_simulation.stages.environments.values.names import stems, words
 
 DAY = 86_400
+_HORIZONS = (3, 14, 75, 75, 290, 1_100)  # in days
 _LAYOUT = re.compile(
     r"\b(?:YYYY|MM|DD|HH)(?:[-/.:, T]{1,2}(?:YYYY|YY|MM|DD|HH|SS)|MM|DD)+Z?(?: AM/PM)?", re.I
 )
@@ -78,7 +79,9 @@ def moment_maker(meaning: str, name: str, schema: Schema, about: str, today: dat
                 + draw.between(60 if said & {"updated", "update", "modified"} else 3, 60) * 14_000
             )
         hour = draw.between(16, 37) * 1_800
-        start = draw.memo.setdefault("ahead", draw.between(1, 75) * DAY + hour)
+        # Mostly soon, but some in other years, or a model learns never to read the year.
+        days = draw.between(1, _HORIZONS[draw.between(0, len(_HORIZONS) - 1)])
+        start = draw.memo.setdefault("ahead", days * DAY + hour)
         if said & _LAST or said & {"expire", "expiry", "expiration"}:
             return start + (draw.between(1, 6) * 1_800 if by_hours else draw.between(1, 12) * DAY)
         return start
