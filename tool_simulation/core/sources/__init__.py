@@ -49,8 +49,7 @@ def load_tools(
         if not is_server(source) and (settings := project_file(Path(source))):
             return _load_project(settings, only, tags, root)
         root = root or (None if is_server(source) else Path(source).parent)
-    with _without_collections():
-        tools = _read(source, name, only, tags, Reading(Path(root) if root else None))
+    tools = _read(source, name, only, tags, Path(root) if root else None)
     if not tools and name != _IN_MEMORY:
         raise InputError(f"{name}: holds no tools.")
     return tools
@@ -106,9 +105,11 @@ def _without_collections() -> Iterator[None]:
             gc.enable()
 
 
+@_without_collections()
 def _read(
-    source: Any, name: str, only: Sequence[str], tags: Sequence[str], reading: Reading
+    source: Any, name: str, only: Sequence[str], tags: Sequence[str], root: Path | None
 ) -> Toolset:
+    reading = Reading(root)
     return select(_candidates(source, name, reading), only, tags, reading)
 
 

@@ -71,6 +71,8 @@ class Reading:
         self._anchors: dict[tuple[Document, Keys], dict[str, Node]] = {}
 
     def open(self, path: Path) -> Node:
+        if "\0" in str(path):
+            raise InputError(f"{str(path)!r} cannot be a file's name.")
         real = path.resolve()
         if real not in self._files:
             self._files[real] = read_document(path)
