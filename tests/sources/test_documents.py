@@ -85,6 +85,7 @@ def test_converting_takes_what_people_type(write):
     text = "Weight: '12'\nDoor-State: OPEN\nlabel:\ninner: {Top: {door state: Open}}"
     expected = Bin(12, "open", inner={"Top": Bin(door_state="open")})
     assert read_document(write("a.yaml", text)).convert(Bin) == expected
+    assert read_document(write("a.yaml", text)).convert(list[Bin]) == [expected]
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,8 @@ class Document:
     def convert(self, shape: type[T], *keys: str | int) -> T:
         """The data at `keys` as a msgspec type, or an error that names the line.
 
-        Fields and choices may be in any letter case, and an empty field counts as left out.
+        Fields and choices may be in any letter case. An empty field counts as left out, and a
+        lone item as a list of one.
         """
         try:
             return as_shape(reduce(getitem, keys, self.data), shape)

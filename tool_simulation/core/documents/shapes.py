@@ -51,6 +51,8 @@ _type_info = cache(inspect.type_info)
 
 def _tidied(value: Any, shape: inspect.Type, keys: Keys) -> Any:
     """With the names of fields and choices as the shape spells them."""
+    if isinstance(shape, _LISTS) and isinstance(value, str | int | float | dict):
+        return [_tidied(value, shape.item_type, keys)]  # one item, written without its list
     for option in getattr(shape, "types", [shape]):
         if isinstance(value, dict) and isinstance(option, inspect.StructType):
             return _fields(value, option, keys)

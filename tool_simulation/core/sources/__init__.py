@@ -75,8 +75,8 @@ def project_file(path: Path) -> Path | None:
 
 class _Project(msgspec.Struct):
     source: str | list[Any]
-    only: str | tuple[str, ...] = ()
-    tags: str | tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
     root: str | None = None
 
 
