@@ -86,6 +86,7 @@ def test_converting_takes_what_people_type(write):
     expected = Bin(12, "open", inner={"Top": Bin(door_state="open")})
     assert read_document(write("a.yaml", text)).convert(Bin) == expected
     assert read_document(write("a.yaml", text)).convert(list[Bin]) == [expected]
+    assert read_document(write("a.yaml", text)).convert(Bin, 0) == expected
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
-from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,8 +50,11 @@ class Document:
         Fields and choices may be in any letter case. An empty field counts as left out, and a
         lone item as a list of one.
         """
+        data = self.data
+        for key in keys:
+            data = data if key == 0 and not isinstance(data, list) else data[key]
         try:
-            return as_shape(reduce(getitem, keys, self.data), shape)
+            return as_shape(data, shape)
         except Misfit as misfit:
             raise self.error((*keys, *misfit.keys), misfit.cause) from None
 
