@@ -115,6 +115,17 @@ def test_each_argument_is_read_from_its_own_place():
         assert ask(server, "PUT", "/bins/all") == (200, ["putAll"])
 
 
+def test_brackets_in_a_form_make_objects_and_lists():
+    line = {"type": "object", "properties": {"sku": TEXT, "count": NUMBER}}
+    fields = {"notes": {"type": "object"}, "lines": {"type": "array", "items": line}}
+    form, media = {"type": "object", "properties": fields}, "application/x-www-form-urlencoded"
+    definition = api({"/carts": {"post": operation("add", body=form, media=media)}})
+    with serve(definition, backend=lambda name, arguments: arguments) as server:
+        body = b"notes[gift]=yes&lines[0][sku]=7&lines[0][count]=2&lines[1][sku]=B"
+        expected = {"notes": {"gift": "yes"}, "lines": [{"sku": "7", "count": 2}, {"sku": "B"}]}
+        assert ask(server, "POST", "/carts", body) == (200, expected)
+
+
 def test_the_command_prints_its_loopback_address():
     command = [sys.executable, "-m", "tool_simulation", "serve", EXAMPLE, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

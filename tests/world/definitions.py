@@ -226,7 +226,89 @@ RETAIL = [
     tool("transfer_to_human", "summary!"),
 ]
 
+
+def _cluster():
+    """Records named in their `metadata`, three levels deep."""
+
+    def resource(path, name, **parts):
+        record = obj("kind", metadata=obj("name zone uid created_at"), **parts)
+        item = f"{path}/{{name}}"
+        return (
+            (f"get {path} list{name}s", "limit# continue", None, obj("", items=many(record))),
+            (f"post {path} create{name}", "", record, record),
+            (f"get {item} read{name}", "", None, record),
+            (f"delete {item} delete{name}", "", None, None),
+        )
+
+    return openapi(
+        *resource("/zones", "Zone"),
+        *resource("/zones/{zone}/pools", "Pool", spec=obj("replicas#")),
+        *resource("/zones/{zone}/pools/{pool}/workers", "Worker"),
+    )
+
+
+def _press():
+    """Fields inside `attributes`, bare links, nulls, page links, members, and verbs in paths."""
+    attributes = obj("title! status=archived/draft/live")
+    story = obj("", data=obj("id! type=stories!", attributes=attributes))
+    stories = obj("", data=many(story["properties"]["data"]))
+    null = {"type": ["string", "null"]}
+    photo = obj("id#! name! editor#!", removed_at=null) | {"required": ["id", "removed_at"]}
+    photos = obj("count#", results=many(photo), next=null) | {"required": ["next"]}
+    editor, desk = obj("id#! name!") | {"title": "Editor"}, obj("id#! name!")
+    return openapi(
+        ("get /stories listStories", "filter.status starting_after", None, stories),
+        ("post /stories addStory", "", obj("", data=obj("", attributes=attributes)), story),
+        ("get /stories/{id} getStory", "", None, story),
+        ("delete /stories/{id} deleteStory", "", None, obj("id! type=stories! deleted?!")),
+        ("get /photos listPhotos", "page# editor#", None, photos),
+        ("post /photos addPhoto", "", obj("name! editor#!"), photo),
+        ("get /photos/detail/{id} getPhoto", "", None, photo),
+        ("post /photos/delete/{id} deletePhoto", "", None, None),
+        ("get /editors listEditors", "", None, many(editor)),
+        ("get /editors/{id} getEditor", "", None, editor),
+        ("get /desks/{id} getDesk", "", None, desk),
+        ("delete /desks/{id} deleteDesk", "", None, None),
+        ("get /desks/{desk_id}/members listMembers", "", None, many(editor)),
+        ("put /desks/{desk_id}/members/{id} addMember", "", None, None),
+        ("delete /desks/{desk_id}/members/{id} removeMember", "", None, None),
+    )
+
+
+def _talk():
+    """Paths such as /thing.verb, whose things go by other names in the replies."""
+    room = obj("ok?!", room=obj("id! name! is_archived?") | {"title": "Room"})
+    message = obj("handle! text!") | {"title": "Message"}
+    return openapi(
+        ("post /spaces.create spaces_create", "", obj("name!"), room),
+        ("post /spaces.info spaces_info", "", obj("room!"), room),
+        ("post /spaces.archive spaces_archive", "", obj("room!"), obj("ok?!")),
+        ("post /spaces.history spaces_history", "", obj("room!"), obj("", messages=many(message))),
+        (
+            "post /say.postMessage say_postMessage",
+            "",
+            obj("room! text!"),
+            obj("handle", message=message),
+        ),
+        ("post /say.delete say_delete", "", obj("room! handle!"), obj("ok?!")),
+    )
+
+
+GARDEN = [
+    tool("add_plants")
+    | {"parameters": obj("", plants=many(obj("name! bed!"))) | {"required": ["plants"]}},
+    tool("list_plants"),
+    tool("water_plant", "plant_id! litres$!"),
+    tool("delete_plants", "plant_ids[]!"),
+    tool("add_to_wishlist", "seed!", obj("wishlist[]")),
+    tool("get_wishlist", "", obj("wishlist[]")),
+]
+
 DEFINITIONS = {
+    "cluster": _cluster(),
+    "press": _press(),
+    "talk": _talk(),
+    "garden": GARDEN,
     "retail": RETAIL,
     "billing": _billing(),
     "library": _library(),

@@ -1,18 +1,21 @@
 """Reads an HTTP request as the call that it stands for."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
 import msgspec
 from aiohttp import web
+from msgspec import UNSET
 
 from tool_simulation.core.record import Call
 from tool_simulation.core.toolset import Place, Route, Schema, Tool
 from tool_simulation.stages.environments.values import flatten
 
 _VARIABLE = re.compile(r"\{([^{}]*)\}")
+Texts = dict[str, list[str]]  # by name, each value that a query or a form gives it
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
 
@@ -40,27 +43,28 @@ class Endpoint:
 
     async def read(self, request: web.Request, path: Mapping[str, str]) -> Call:
         """Raises ValueError for a body that cannot be read."""
-        texts: dict[str, Any] = {"path": path, "query": request.query, "header": request.headers}
-        texts["cookie"] = request.cookies
         body = await self._body(request)
-        if isinstance(body, Mapping) and not isinstance(body, dict):
-            texts["field"] = body
+        is_form = isinstance(body, Mapping) and not isinstance(body, dict)
+        given = {"path": path, "query": request.query, "cookie": request.cookies}
+        texts = {location: _texts(each) for location, each in given.items()}
+        texts |= {"field": _texts(body)} if is_form else {}
         arguments = {}
         for name, place in self.route.places.items():
+            if place.location == "header":
+                texts["header"] = {place.name: request.headers.getall(place.name, [])}
             if place.location in texts:
-                value = _from_texts(texts[place.location], place.name, self._properties[name])
-            elif place.location == "body":
-                value = dict(body) if "field" in texts else body
-            else:
-                value = (
-                    body.get(place.name, msgspec.UNSET) if isinstance(body, dict) else msgspec.UNSET
+                value = _from_texts(
+                    texts[place.location], place.name, flatten(self._properties[name])
                 )
-            if value is not msgspec.UNSET:
+            elif place.location == "body":
+                value = dict(body) if is_form else body
+            else:
+                value = body.get(place.name, UNSET) if isinstance(body, dict) else UNSET
+            if value is not UNSET:
                 arguments[name] = value
         # A real API ignores fields that it does not know. A plain tool's validation refuses them.
-        if isinstance(body, dict) and (
-            not self.tool.route or self.tool.parameters.get("additionalProperties")
-        ):
+        passes_all = not self.tool.route or self.tool.parameters.get("additionalProperties")
+        if passes_all and isinstance(body, dict):
             known = {place.name for place in self.route.places.values()}
             arguments |= {name: value for name, value in body.items() if name not in known}
         return Call(self.tool.name, arguments)
@@ -70,7 +74,7 @@ class Endpoint:
             return await request.post()
         data = await request.read()
         if not data:
-            return msgspec.UNSET
+            return UNSET
         # curl labels JSON as a form unless it is told otherwise.
         if request.content_type in _FORMS and not data.lstrip().startswith((b"{", b"[")):
             return await request.post()
@@ -79,30 +83,38 @@ class Endpoint:
         return data.decode(errors="replace")
 
 
-def _from_texts(given: Any, name: str, schema: Schema) -> Any:
+def _texts(given: Mapping[str, Any]) -> Texts:
+    texts: Texts = defaultdict(list)
+    for name, value in given.items():  # a name may come several times
+        data = value.file.read() if isinstance(value, web.FileField) else value
+        texts[name].append(data if isinstance(data, str) else data.decode(errors="replace"))
+    return texts
+
+
+def _from_texts(given: Texts, name: str, schema: Schema) -> Any:
     """A value from where all is text: a path, query, header, cookie or form."""
-    schema = flatten(schema)
-    if schema.get("type") == "object" and name not in given:  # name[key]=value, or key=value
-        inner = {
-            key: _from_texts(given, f"{name}[{key}]" if f"{name}[{key}]" in given else key, part)
-            for key, part in schema.get("properties", {}).items()
-        }
-        return {k: v for k, v in inner.items() if v is not msgspec.UNSET} or msgspec.UNSET
-    name = name if name in given else f"{name}[]"
-    if name not in given:
-        return msgspec.UNSET
-    texts = [
-        _text(each) for each in (given.getall(name) if hasattr(given, "getall") else [given[name]])
-    ]
-    if schema.get("type") == "array":
-        items: Iterable[str] = texts[0].split(",") if len(texts) == 1 else texts
-        return [_typed(item, flatten(schema.get("items", {}))) for item in items]
-    return _typed(texts[-1], schema)
-
-
-def _text(value: Any) -> str:
-    data = value.file.read() if isinstance(value, web.FileField) else value
-    return data if isinstance(data, str) else data.decode(errors="replace")
+    is_list, known = schema.get("type") == "array", schema.get("properties", {})
+    if texts := given.get(name) or given.get(f"{name}[]"):
+        items = texts[0].split(",") if len(texts) == 1 else texts
+        return (
+            [_typed(item, schema["items"]) for item in items]
+            if is_list
+            else _typed(texts[-1], schema)
+        )
+    parts: dict[str, Texts] = defaultdict(dict)  # as in lines[0][price]=5
+    for key, texts in given.items():
+        if key.startswith(f"{name}["):
+            parts[key[len(name) + 1 :].partition("]")[0]][key] = texts
+    if not parts:  # an object's properties may also stand alone
+        values = {key: _from_texts(given, key, inner) for key, inner in known.items()}
+        return {key: value for key, value in values.items() if value is not UNSET} or UNSET
+    others = schema.get("items", schema.get("additionalProperties"))
+    others = others if isinstance(others, dict) else {}
+    values = {
+        k: _from_texts(part, f"{name}[{k}]", known.get(k, others)) for k, part in parts.items()
+    }
+    values = {key: value for key, value in values.items() if value is not UNSET}
+    return list(values.values()) if is_list else values
 
 
 def _typed(text: str, schema: Schema) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.stages.environments.values.lexicon import table
 from tool_simulation.stages.environments.values.names import singular, stems
+from tool_simulation.stages.environments.world.fitting import is_number
 
 Work = Callable[[dict[str, Any]], float | None]  # None: the arguments do not allow it
 _SUMS: dict[str, Callable[[list[float]], float]] = {
@@ -17,18 +18,7 @@ _SUMS: dict[str, Callable[[list[float]], float]] = {
     "subtract": lambda numbers: numbers[0] - sum(numbers[1:]),
     "divide": lambda numbers: numbers[0] / math.prod(numbers[1:]),
 }
-_PLAIN = {
-    "calculate",
-    "calc",
-    "compute",
-    "math",
-    "get",
-    "number",
-    "two",
-    "of",
-    "value",
-    "calculator",
-}
+_PLAIN = stems("calculate calculator calc compute math get number two of value")
 _CELSIUS = {"celsius": (1, 0), "fahrenheit": (5 / 9, -160 / 9), "kelvin": (1, -273.15)}
 
 
@@ -42,9 +32,7 @@ def _units() -> dict[str, tuple[str, float, float]]:
 
 def calculation(tool: Tool, output: str, arguments: dict[str, Schema]) -> Work | None:
     """How to work out a numeric property of a tool's reply, if its name tells."""
-    numeric = [
-        n for n, s in arguments.items() if s.get("items", s).get("type") in ("integer", "number")
-    ]
+    numeric = [name for name, each in arguments.items() if is_number(each.get("items", each))]
     said = stems(tool.name)
     operation = [word for word in said if word not in _PLAIN]
     if numeric and len(operation) == 1 and operation[0] in _SUMS:

@@ -16,14 +16,7 @@ from tool_simulation.stages.environments.values import choices, flatten, is_sent
 from tool_simulation.stages.environments.values.names import stems
 from tool_simulation.stages.environments.values.texts import WEAK
 from tool_simulation.stages.environments.world.mistakes import find_mistakes
-from tool_simulation.stages.environments.world.spec import (
-    Action,
-    Behaviour,
-    Condition,
-    Kind,
-    WorldSpec,
-    noun,
-)
+from tool_simulation.stages.environments.world.spec import Action, Behaviour, Condition, WorldSpec
 from tool_simulation.stages.environments.world.state import World
 from tool_simulation.stages.environments.world.trial import trial_call
 from tool_simulation.stages.environments.world.verbs import only_looks
@@ -86,7 +79,7 @@ async def improve_world(model: Model, spec: WorldSpec, tools: Toolset) -> WorldS
     async def exemplify(name: str, field: str) -> None:
         schema = fields[name][field]
         prompt = _VALUES_PROMPT.format(
-            kind=noun(name),
+            kind=name.replace("_", " "),
             fields=", ".join(fields[name]),
             field=field,
             description=schema.get("description", ""),
@@ -95,24 +88,21 @@ async def improve_world(model: Model, spec: WorldSpec, tools: Toolset) -> WorldS
             proposal = await ask_json(model, prompt, _Values, sample=f"{name}.{field}")
         fits = compile_schema(schema).is_valid
         values = dict.fromkeys(value.strip() for value in (proposal.values if proposal else ()))
-        usable = [
-            v for v in values if fits(v) and len(v) <= 80 and not is_sentinel(v) and v != "..."
-        ]
+        values.pop("...", None)  # the prompt's own
+        usable = [v for v in values if fits(v) and len(v) <= 80 and not is_sentinel(v)]
         if len(usable) >= 3:
             fields[name][field] = schema | {"examples": usable[:20]}
 
-    stateless = [tool for tool in tools if spec.kinds and _is_stateless(spec.behaviour(tool.name))]
-    vague = [(name, field) for name, kind in spec.kinds.items() for field in _vague(name, kind)]
+    answering = [tool for tool in tools if spec.behaviour(tool.name).action == "answer"]
+    stateless = [tool for tool in answering if spec.kinds and not spec.behaviour(tool.name).python]
+    vague = [(name, field) for name in spec.kinds for field in _vague(spec, name)]
     await asyncio.gather(*map(explain, stateless), *(exemplify(*each) for each in vague))
     kinds = {name: replace(kind, fields=fields[name]) for name, kind in spec.kinds.items()}
     return replace(spec, kinds=kinds, tools=behaviours)
 
 
-def _is_stateless(does: Behaviour) -> bool:
-    return does.action == "answer" and not does.python
-
-
-def _vague(name: str, kind: Kind) -> list[str]:
+def _vague(spec: WorldSpec, name: str) -> list[str]:
+    kind = spec.kinds[name]
     return [
         field
         for field, schema in kind.fields.items()
@@ -123,25 +113,21 @@ def _vague(name: str, kind: Kind) -> list[str]:
 
 
 def _ask_about(spec: WorldSpec, tool: Tool) -> str:
-    mentioned = set(
-        stems(f"{tool.name} {tool.description} {' '.join(tool.parameters.get('properties', ()))}")
-    )
+    arguments = " ".join(tool.parameters.get("properties", ()))
+    mentioned = set(stems(f"{tool.name} {tool.description} {arguments}"))
     nearest = sorted(spec.kinds, key=lambda name: not mentioned.issuperset(stems(name)))
     lines = []
     for name in nearest[:_KINDS_SHOWN]:
         fields = spec.kinds[name].fields.items()
         said = (f"{f} ({'/'.join(map(str, s['enum']))})" if "enum" in s else f for f, s in fields)
         lines.append(f"- {name}: {', '.join(said)}")
-    return _BEHAVIOUR_PROMPT.format(
-        kinds="\n".join(lines), tool=to_json(tool.declaration())[:3_000]
-    )
+    declared = to_json(tool.declaration())[:3_000]
+    return _BEHAVIOUR_PROMPT.format(kinds="\n".join(lines), tool=declared)
 
 
 def _tried(spec: WorldSpec, tools: Toolset, tool: Tool, proposal: _Proposal) -> Behaviour | None:
     """The proposed behaviour, if it is sound and does something when it is called."""
-    refs = {
-        name: ref for name, ref in spec.behaviour(tool.name).refs.items() if name != proposal.id
-    }
+    refs = {a: ref for a, ref in spec.behaviour(tool.name).refs.items() if a != proposal.id}
     does = Behaviour(**asdict(proposal), refs=refs)
     does = replace(does, receipt=does.writes and bool(flatten(tool.returns or {})))
     kind, draft = spec.kinds.get(does.kind), replace(spec, tools={tool.name: does})

@@ -1,15 +1,15 @@
 """From a call's arguments to the tests that records must pass, and to a page of them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
 from tool_simulation.stages.environments.values.conventions import is_sentinel
 from tool_simulation.stages.environments.values.lexicon import Draw
 from tool_simulation.stages.environments.world.fitting import coerce, counterpart, reach
-from tool_simulation.stages.environments.world.population import Factory
 from tool_simulation.stages.environments.world.refusals import Refusal
-from tool_simulation.stages.environments.world.spec import ANY_TEXT, Behaviour, Record, WorldSpec
+from tool_simulation.stages.environments.world.scene import Scene
+from tool_simulation.stages.environments.world.spec import ANY_TEXT, Behaviour, Kind, Record
 from tool_simulation.stages.environments.world.table import Test, keys
 
 _CURSOR = "cursor_"
@@ -25,75 +25,88 @@ class Page(NamedTuple):
         return self.start + self.size < self.total
 
     @property
+    def number(self) -> int:
+        return self.start // self.size + 1
+
+    def following(self, by_number: bool) -> int | None:
+        """The next page's number, or its offset."""
+        return None if not self.more else self.number + 1 if by_number else self.start + self.size
+
+    @property
     def cursor(self) -> str | None:
         return f"{_CURSOR}{self.start + self.size}" if self.more else None
 
 
+def _given(arguments: Record, fields: dict[str, str]) -> list[tuple[str, Any]]:
+    return [(f, value) for a, f in fields.items() if (value := reach(arguments, a)) is not None]
+
+
 def _asked(arguments: Record, fields: dict[str, str]) -> list[tuple[str, Any]]:
     """The fields, and the values, of those arguments that narrow anything."""
-    values = ((field, reach(arguments, argument)) for argument, field in fields.items())
-    return [
-        (field, value)
-        for field, value in values
-        if not (is_sentinel(value) or value in ("all", "ALL", "All") or not keys(value))
-    ]
+    given = _given(arguments, fields) if fields else ()
+    return [(f, v) for f, v in given if keys(v) not in ((), ("all",)) and not is_sentinel(v)]
 
 
 def tests_of(does: Behaviour, arguments: Record, count: Callable[[Test], int]) -> list[Test]:
-    tests = [Test.equals(*asked) for asked in _asked(arguments, does.filters)]
-    if does.searches:
-        for field, value in _asked(arguments, does.searches):
-            exact = Test.equals(field, value)
-            whole = field != ANY_TEXT and count(exact)
-            tests.append(exact if whole else Test(field, "contains", exact.wanted))
-    if does.at_least or does.at_most:
-        tests += [Test(f, "at_least", keys(v)) for f, v in _asked(arguments, does.at_least)]
-        tests += [Test(f, "at_most", keys(v)) for f, v in _asked(arguments, does.at_most)]
-    return tests
+    # To delete an empty list of ids is not to delete everything.
+    narrowing = _given if does.writes else _asked
+    tests = [Test.equals(*pair) for pair in narrowing(arguments, does.filters)]
+    for field, value in _asked(arguments, does.searches):
+        exact = Test.equals(field, value)
+        whole = field != ANY_TEXT and count(exact)
+        tests.append(exact if whole else Test(field, "contains", exact.wanted))
+    tests += [Test(f, "at_least", keys(v)) for f, v in _asked(arguments, does.at_least)]
+    return tests + [Test(f, "at_most", keys(v)) for f, v in _asked(arguments, does.at_most)]
 
 
-def given_by(does: Behaviour, arguments: Record, factory: Factory, draw: Draw) -> Record:
-    """Field values with which a new record passes a search."""
-    given: Record = {}
-    for field, value in _asked(arguments, does.filters | does.searches):
-        schema = factory.fields.get(field, {})
-        if field == ANY_TEXT and (label := factory.kind.label):
-            given.setdefault(label, f"{str(value).title()}: {factory.maker.makers[label](draw)}")
-        elif field != ANY_TEXT:
-            one = isinstance(value, list) and schema.get("type") != "array"
-            given[field] = coerce(draw.rng.choice(value) if one else value, schema)
-    lows, highs = dict(_asked(arguments, does.at_least)), dict(_asked(arguments, does.at_most))
-    for field in (lows | highs).keys() & factory.fields.keys():
-        tests = [Test(field, "at_least", keys(lows[field]))] if field in lows else []
-        tests += [Test(field, "at_most", keys(highs[field]))] if field in highs else []
-        tries = (factory.maker.makers[field](Draw(draw.rng)) for _ in range(12))
-        fitting = (each for each in tries if all(test.passes({field: each}) for test in tests))
-        given[field] = next(fitting, coerce((highs | lows)[field], factory.fields[field]))
-    return dict(sorted(given.items()))
+def discover(at: Scene, does: Behaviour, arguments: Record, tests: list[Test]) -> Iterator[Record]:
+    """Adds the records that a search of a catalogue finds."""
+    factory, rng = at.factory(does.kind), at.draw(at.split, does.kind, tests).rng
+    label, makers = factory.kind.label, factory.maker.makers
+    asked = _asked(arguments, does.filters | does.searches)
+    bounds = dict(_asked(arguments, does.at_most) + _asked(arguments, does.at_least))
+    for _ in range(1 if any(test.field == label for test in tests) else 3):
+        draw = Draw(rng)
+        id, given = at.new_id(does.kind, draw), {}
+        for field, value in asked:
+            schema = factory.fields.get(field, {})
+            if field != ANY_TEXT:
+                one = isinstance(value, list) and schema.get("type") != "array"
+                given[field] = coerce(rng.choice(value) if one else value, schema)
+            elif label:
+                given.setdefault(label, f"{str(value).title()}: {makers[label](draw)}")
+        for field in sorted(bounds.keys() & makers.keys()):
+            limits = [test for test in tests if test.field == field]
+            tries = (makers[field](Draw(rng)) for _ in range(12))
+            fitting = (each for each in tries if all(t.passes({field: each}) for t in limits))
+            given[field] = next(fitting, coerce(bounds[field], factory.fields[field]))
+        record = factory.unlinked({factory.kind.id: id} | dict(sorted(given.items())), draw)
+        at.store.discover(does.kind, str(record[factory.kind.id]), record)
+        if all(test.passes(record) for test in tests):
+            yield record
 
 
 def page_of(
-    records: Iterator[Record], total: int, does: Behaviour, arguments: Record, spec: WorldSpec
+    records: Iterator[Record], total: int, asked: Mapping[Any, Any], kind: Kind, usual_size: int
 ) -> tuple[list[Record], Page]:
-    asked = {role: reach(arguments, argument) for role, argument in does.paging.items()}
-    size = _whole(asked.get("size")) or spec.page_size
-    start = _whole(asked.get("offset")) + max(_whole(asked.get("page")) - 1, 0) * size
-    if cursor := asked.get("cursor"):
-        start = _start_after(str(cursor))
-    descending = str(asked.get("order")).lower().startswith("desc")
+    """`asked` holds the values of the paging arguments, by their roles."""
     if sort := str(asked.get("sort") or ""):
-        fields, said = spec.kinds[does.kind].fields, sort.strip("+-").split(":")[0]
-        if field := counterpart(said, fields) or counterpart(f"{said}_at", fields):
-            descending = descending or sort.startswith("-") or sort.endswith(":desc")
+        said, order = sort.strip("+-").split(":")[0], str(asked.get("order")).lower()
+        if field := counterpart(said, kind.fields) or counterpart(f"{said}_at", kind.fields):
+            descending = order.startswith("desc") or sort.startswith("-") or sort.endswith(":desc")
             records = iter(sorted(records, key=lambda r: _rank(r.get(field)), reverse=descending))
-    start, size = min(start, total), min(size, 10**6)
+    size = min(_whole(asked.get("size")) or usual_size, 10**6)
+    start = _whole(asked.get("offset")) + max(_whole(asked.get("page")) - 1, 0) * size
+    cursor = str(asked.get("cursor") or asked.get("offset") or asked.get("page") or "")
+    if cursor.startswith(_CURSOR):
+        start = _whole(cursor.removeprefix(_CURSOR))
+    elif asked.get("cursor"):  # the id of the last record seen
+        seen = (place for place, each in enumerate(records, 1) if str(each.get(kind.id)) == cursor)
+        if not (start := next(seen, 0)):
+            raise Refusal(f"{cursor!r} is not a cursor from an earlier page.")
+        return list(islice(records, size)), Page(start, size, total)
+    start = min(start, total)
     return list(islice(records, start, start + size)), Page(start, size, total)
-
-
-def _start_after(cursor: str) -> int:
-    if not cursor.startswith(_CURSOR):
-        raise Refusal(f"{cursor!r} is not a cursor from an earlier page.")
-    return _whole(cursor.removeprefix(_CURSOR))
 
 
 def _rank(value: Any) -> list[tuple[bool, Any]]:

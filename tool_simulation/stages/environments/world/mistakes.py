@@ -12,22 +12,14 @@ from tool_simulation.core.toolset import Schema, Tool, Toolset
 from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values.schemas import flatten, properties
 from tool_simulation.stages.environments.world.fitting import schema_at
-from tool_simulation.stages.environments.world.spec import (
-    ANY_TEXT,
-    Behaviour,
-    Kind,
-    Record,
-    WorldSpec,
-)
+from tool_simulation.stages.environments.world.spec import ANY_TEXT, Behaviour, Kind, WorldSpec
 
 Mistakes = Iterator[tuple[Keys, str]]  # each is a place and a cause
-_NEEDS_A_KIND = ("id", "sets", "adds", "subtracts", "assigns", "requires", "filters", "searches")
+_NEEDS_A_KIND = ("kind", "cases", "id", "written", "requires", "selectors")
 
 
 def find_mistakes(spec: WorldSpec, tools: Toolset) -> Mistakes:
     """Stop at the first: later checks rely on earlier ones."""
-    if spec.format != 1:
-        yield ("format",), "expected 1."
     for name, kind in spec.kinds.items():
         yield from _under(("kinds", name), _kind_mistakes(spec, kind))
     for name in spec.kinds:
@@ -72,7 +64,7 @@ def _with_ids(spec: WorldSpec) -> list[str]:
     return [name for name, kind in spec.kinds.items() if kind.id]
 
 
-def record_mistakes(kind: Kind, records: list[Record]) -> Mistakes:
+def record_mistakes(kind: Kind, records: list[dict[str, object]]) -> Mistakes:
     checks = {field: compile_schema(schema) for field, schema in kind.fields.items()}
     ids = set()
     for place, record in enumerate(records):
@@ -101,12 +93,7 @@ class _Behaviour:
             yield from _unknown(("refs", argument), "kind with an id", kind, _with_ids(self._spec))
             if field:
                 yield from self._field(("refs", argument), field, kind)
-        if (
-            does.action != "answer"
-            or does.kind
-            or does.cases
-            or any(getattr(does, key) for key in _NEEDS_A_KIND)
-        ):
+        if does.action != "answer" or any(getattr(does, key) for key in _NEEDS_A_KIND):
             yield from _unknown(("kind",), "kind", does.kind, self._spec.kinds)
             yield from self._about_records()
 
@@ -115,8 +102,8 @@ class _Behaviour:
         for key in ("id", "each", "switch"):
             if argument := getattr(does, key):
                 yield from self._argument((key,), argument)
-        selects = does.filters or does.searches or does.at_least or does.at_most
-        if kind.id and does.action in ("read", "update", "delete") and not (does.id or selects):
+        picks = does.action in ("read", "update", "delete")
+        if kind.id and picks and not (does.id or does.selectors):
             yield ("action",), f"say which {does.kind} to {does.action}, with id or filters."
         if not kind.id and (does.id or does.catalogue or does.action == "create"):
             yield ("kind",), f"there is only one {does.kind}, since that kind has no id."
@@ -128,9 +115,8 @@ class _Behaviour:
                 yield from self._argument((key, argument), argument)
                 holder, _, inner = field.partition(".")
                 if key in ("adds", "subtracts") and inner and holder in does.refs:
-                    yield from self._field(
-                        (key, argument), inner, self._spec.target(does.refs[holder])[0]
-                    )
+                    other, _ = self._spec.target(does.refs[holder])
+                    yield from self._field((key, argument), inner, other)
                 elif field != ANY_TEXT or key not in ("sets", "searches"):
                     yield from self._field((key, argument), field)
         for role, argument in does.paging.items():

@@ -1,13 +1,13 @@
 """Carrying out one tool's behaviour on an episode's records."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 from tool_simulation.core.toolset import Tool
-from tool_simulation.stages.environments.values.lexicon import Draw
 from tool_simulation.stages.environments.values.schemas import flatten, properties
 from tool_simulation.stages.environments.world.fitting import coerce, reach
-from tool_simulation.stages.environments.world.listing import Page, given_by, page_of, tests_of
+from tool_simulation.stages.environments.world.listing import Page, discover, page_of, tests_of
 from tool_simulation.stages.environments.world.refusals import Refusal
 from tool_simulation.stages.environments.world.scene import Scene
 from tool_simulation.stages.environments.world.spec import ANY_TEXT, Action, Record, WorldSpec, noun
@@ -31,11 +31,8 @@ class Operation:
         self._kind = does.kind
         self._key = does.by or (spec.kinds[does.kind].id if does.kind else "")
         self._arguments = properties(flatten(tool.parameters, depth=1))
-        self._defaults = {
-            name: schema["default"]
-            for name, schema in self._arguments.items()
-            if schema.get("default") is not None
-        }
+        defaults = {name: schema.get("default") for name, schema in self._arguments.items()}
+        self._defaults = {name: value for name, value in defaults.items() if value is not None}
         self._not_scoping = {*does.sets, *does.filters}
         groups: list[tuple[str, dict[str, str]]] = []  # a kind, and by field the argument
         self._own: dict[str, str] = {}  # more arguments that describe the record itself
@@ -94,8 +91,7 @@ class Operation:
     def _pick(self, at: Scene, kind: str, given: Record, within: Named) -> Row:
         if row := self._look(at, kind, given, within):
             return row
-        said = "/".join(map(str, given.values()))
-        raise Refusal(f"{_sentence(kind)} '{said}' not found.", 404, about=kind)
+        raise Refusal.missing(kind, "/".join(map(str, given.values())))
 
     def _look(self, at: Scene, kind: str, given: Record, within: Named) -> Row | None:
         rows, _ = at.store.select(kind, [Test.equals(*pair) for pair in given.items()])
@@ -120,18 +116,15 @@ class Operation:
         arguments = self._with_ids(arguments, named, does.filters)
         tests = tests_of(does, arguments, lambda test: at.store.select(kind, [test])[1])
         rows, total = at.store.select(kind, tests)
+        records: Iterator[Record] = (row.record for row in rows)
         if does.catalogue and tests and not total:
-            draw, factory = at.draw(at.split, kind, tests), at.factory(kind)
-            for _ in range(1 if any(t.field == factory.kind.label for t in tests) else 3):
-                one = Draw(draw.rng)
-                given = {factory.kind.id: at.new_id(kind, one)}
-                given |= given_by(does, arguments, factory, one)
-                names = [f for f in factory.fields if f in given or f not in factory.kind.links]
-                record = factory.maker.complete(one, given, names) | given
-                at.store.discover(kind, str(record[factory.kind.id]), record)
-            rows, total = at.store.select(kind, tests)
-        records = (row.record for row in rows)
-        return Outcome("list", *page_of(records, total, does, arguments, self._spec))
+            found = list(discover(at, does, arguments, tests))
+            records, total = reversed(found), len(found)
+        asked = {role: reach(arguments, argument) for role, argument in does.paging.items()}
+        if asked.get("page") is not None and self._defaults.get(does.paging["page"]) == 0:
+            asked["page"] = int(asked["page"]) + 1  # this API counts its pages from 0
+        held, size = self._spec.kinds[kind], self._spec.page_size
+        return Outcome("list", *page_of(records, total, asked, held, size))
 
     def _act(self, at: Scene, action: Action, arguments: Arguments, named: Named) -> list[Record]:
         does, kind = self._does, self._kind
@@ -160,9 +153,8 @@ class Operation:
     def _check(self, record: Record) -> None:
         for condition in self._does.requires:
             if not condition.holds(record):
-                found = (
-                    f"The {noun(self._kind)}'s {condition.field} is {record.get(condition.field)}."
-                )
+                field = condition.field
+                found = f"The {noun(self._kind)}'s {field} is {record.get(field)}."
                 raise Refusal(condition.error or found, condition.status, about=self._kind)
 
     def _create(self, at: Scene, arguments: Arguments, named: Named) -> Row:
@@ -172,7 +164,7 @@ class Operation:
             if row := self._look(at, kind, {self._key: chosen}, named):
                 if does.overwrites:
                     return self._update(at, row, arguments, named)
-                raise Refusal(f"{_sentence(kind)} '{chosen}' already exists.", 409, about=kind)
+                raise Refusal.taken(kind, chosen)
             given = at.written(kind, given, self._key, chosen)
         given = self._edited(at, given, self._defaults | arguments, named)
         for target, row in named.values():  # a child inherits the links of what it is filed under
@@ -190,17 +182,13 @@ class Operation:
         record = row.record
         if does.renews:
             draw = at.draw(self._name, row.name, len(at.store.journal))
-            record = record | {
-                field: factory.clocks[field](at.now)
-                if field in factory.clocks
-                else factory.maker.makers[field](draw)
-                for field in does.renews
-            }
+            present = {f: factory.clocks[f](at.now) for f in does.renews if f in factory.clocks}
+            record = record | {f: factory.maker.makers[f](draw) for f in does.renews} | present
         record = self._edited(at, record, arguments, named)
         if (new_id := record.get(factory.kind.id)) != row.record.get(factory.kind.id):
             taken = self._look(at, kind, {factory.kind.id: new_id}, named)
             if new_id is None or (taken and taken.name != row.name):
-                raise Refusal(f"{_sentence(kind)} '{new_id}' already exists.", 409, about=kind)
+                raise Refusal.taken(kind, new_id)
         return at.change(kind, row, record, does.renews)
 
     def _edited(self, at: Scene, record: Record, arguments: Arguments, named: Named) -> Record:
@@ -215,6 +203,10 @@ class Operation:
                     record = at.written(kind, record, inner, each)
             elif value is not None:
                 record = at.written(kind, record, argument if field == ANY_TEXT else field, value)
+        return self._moved(at, record, arguments, named) if does.adds or does.subtracts else record
+
+    def _moved(self, at: Scene, record: Record, arguments: Arguments, named: Named) -> Record:
+        does, kind = self._does, self._kind
         for sign, targets in ((-1, does.subtracts), (1, does.adds)):
             for argument, target in targets.items():
                 if (amount := reach(arguments, argument)) is None:
@@ -230,7 +222,3 @@ class Operation:
                     row = self._pick(at, other, {id_field: stale.record[id_field]}, {})
                     at.change(other, row, at.moved(other, row.record, field, amount, sign))
         return record
-
-
-def _sentence(kind: str) -> str:
-    return noun(kind).capitalize()

@@ -1,14 +1,13 @@
 """Making up records: a split's starting ones, and those that calls create."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 from typing import Any
 from zlib import crc32
 
 from tool_simulation.core.task import Split
-from tool_simulation.core.toolset import Schema
 from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.lexicon import Draw, pool
@@ -16,9 +15,14 @@ from tool_simulation.stages.environments.values.maker import ObjectMaker
 from tool_simulation.stages.environments.values.meanings import MOMENTS
 from tool_simulation.stages.environments.values.moments import DAY, moment_writer
 from tool_simulation.stages.environments.values.names import stems, words
-from tool_simulation.stages.environments.values.schemas import flatten
+from tool_simulation.stages.environments.values.schemas import flatten, is_scalar
 from tool_simulation.stages.environments.world.fitting import counterpart
-from tool_simulation.stages.environments.world.spec import DEFAULT_COUNT, Record, WorldSpec
+from tool_simulation.stages.environments.world.spec import (
+    DEFAULT_COUNT,
+    Record,
+    WorldSpec,
+    reachable,
+)
 from tool_simulation.stages.environments.world.table import Key, Table, Test, keys
 
 _MOST_CHILDREN = 1_500  # unless the world file asks for more
@@ -26,7 +30,9 @@ _TRIES = 14
 _FINITE = ("city", "country", "state", "language", "currency", "airport", "planet", "timezone")
 _TEST_SHARE = 5  # one in so many of the user's own records is for test tasks
 _TRUE_AT_FIRST = {"active", "enabled", "available", "valid", "visible", "open"}
-_ZERO_AT_FIRST = {"count", "balance", "credit", "views", "likes", "points", "used", "votes"}
+_ZERO_AT_FIRST = set(words("count balance credit views likes points used votes received refunded"))
+_STAMPS = {"created", "create", "creation", "timestamp", "sent"}
+_EARLY = ("new", "draft", "pending", "open", "created", "queued", "processing", "active")
 
 
 class Factory:
@@ -34,22 +40,15 @@ class Factory:
 
     def __init__(self, spec: WorldSpec, name: str, today: date) -> None:
         self.name, self.kind, self._spec = name, spec.kinds[name], spec
-        self.fields: dict[str, Schema] = {
-            field: flatten(schema) for field, schema in self.kind.fields.items()
-        }
+        self.fields = {field: flatten(schema) for field, schema in self.kind.fields.items()}
         self.maker = ObjectMaker(self.fields, name, today, self.kind.label)
-        self._checks: dict[str, Callable[[Any], bool]] = {}
+        self.check = cache(lambda field: compile_schema(self.fields[field]))
         self.clocks = {
             field: moment_writer(meaning, self.fields[field])
             for field, meaning in self.maker.meanings.items()
-            if meaning in MOMENTS and self.fields[field].get("type") not in ("object", "array")
+            if meaning in MOMENTS and is_scalar(self.fields[field])
         }
         self.touched = [f for f in self.clocks if {"updated", "modified", "update"} & {*words(f)}]
-
-    def accepts(self, field: str, value: Any) -> bool:
-        if field not in self._checks:
-            self._checks[field] = compile_schema(self.fields[field]).is_valid
-        return self._checks[field](value)
 
     @cached_property
     def echoes(self) -> list[tuple[str, str, str]]:
@@ -74,7 +73,7 @@ class Factory:
                 if self.maker.meanings[field] in _FINITE:
                     break
                 value = _qualified(value, draw, attempt - _TRIES)
-                if not self.accepts(field, value):
+                if not self.check(field).is_valid(value):
                     continue
             if crc32(str(value).casefold().encode()) >> 7 & 1 == side and not is_taken(value):
                 return value
@@ -97,25 +96,24 @@ class Factory:
                 fixed[field] = schema["default"]
             elif listed := choices(schema):
                 if field not in settable or words(field)[-1:] in (("status",), ("state",)):
-                    fixed[field] = listed[0]
+                    fixed[field] = _first_state(listed)
             elif kind in ("boolean", "array"):
                 fixed[field] = [] if kind == "array" else bool(said & _TRUE_AT_FIRST)
             elif kind in ("integer", "number") and (said & _ZERO_AT_FIRST or field in added_to):
-                fixed[field] = 0 if self.accepts(field, 0) else schema.get("minimum", 1)
+                fixed[field] = 0 if self.check(field).is_valid(0) else schema.get("minimum", 1)
             elif field in self.clocks:
-                if field in self.touched or said & {
-                    "created",
-                    "create",
-                    "creation",
-                    "timestamp",
-                    "sent",
-                }:
+                if field in self.touched or said & _STAMPS:
                     stamped.append(field)
                 elif field not in settable and not any(word.endswith("ed") for word in said):
                     made.append(field)
             elif field not in settable or field == self.kind.label:
                 made.append(field)
         return fixed, stamped, made
+
+    def unlinked(self, given: Record, draw: Draw) -> Record:
+        """A record with these values, and with made-up ones for all else but its links."""
+        names = [field for field in self.fields if field in given or field not in self.kind.links]
+        return self.maker.complete(draw, given, names) | given
 
     def new(self, given: Record, draw: Draw, now: datetime) -> tuple[Record, list[str]]:
         """A record as a call creates it, and the fields that were made up."""
@@ -126,6 +124,13 @@ class Factory:
         values |= self.maker.complete(draw, given, made)
         ordered = {field: values[field] for field in self.fields if field in values}
         return ordered | values, stamped + made
+
+
+def _first_state(listed: list[Any]) -> Any:
+    """The first choice, unless that is an end, as "canceled" is in an alphabetical list."""
+    by_name = {str(each).lower(): each for each in listed}
+    ended = str(listed[0]).lower().endswith("ed") and str(listed[0]).lower() not in _EARLY
+    return next((by_name[name] for name in _EARLY if ended and name in by_name), listed[0])
 
 
 def _qualified(value: Any, draw: Draw, attempt: int) -> Any:
@@ -150,7 +155,7 @@ class Population:
     def __init__(
         self, spec: WorldSpec, factory: Callable[[str], Factory], seed: int, split: Split
     ) -> None:
-        self._spec, self._factory, self._seed, self._split = spec, factory, seed, split
+        self.spec, self._factory, self._seed, self._split = spec, factory, seed, split
         self._tables: dict[str, Table] = {}
         self._ages: dict[int, int] = {}  # by a record's identity, seconds from today
 
@@ -158,24 +163,20 @@ class Population:
         return self._tables.get(name) or self._tables.setdefault(name, self._fill(name))
 
     def _fill(self, name: str) -> Table:
-        kind, factory = self._spec.kinds[name], self._factory(name)
+        kinds, kind, factory = self.spec.kinds, self.spec.kinds[name], self._factory(name)
         rng = Random(f"{self._seed}/{self._split}/{name}")
         supplied = self._supplied(name)
         ids = {keys(record.get(kind.id)) for record in supplied}
         labels = {keys(record.get(kind.label)) for record in supplied}
         # Following these in a circle would never end.
-        forward = [
-            f
-            for f, to in kind.links.items()
-            if f == kind.parent or name not in self._spec.reachable(to)
-        ]
+        circular = {f for f, to in kind.links.items() if name in reachable(kinds, to)}
+        forward = [field for field in kind.links if field == kind.parent or field not in circular]
         names = [field for field in factory.fields if field in forward or field not in kind.links]
         made: list[Record] = []
         for parent in self._parents(name, rng, len(supplied)):
             draw = Draw(rng)
-            age = draw.memo["past"] = draw.between(
-                self._ages.get(id(parent), -500 * DAY), -12 * DAY
-            )
+            oldest = self._ages.get(id(parent), -500 * DAY)
+            age = draw.memo["past"] = draw.between(oldest, -12 * DAY)
             given = self._links(name, forward, parent, rng)
             if kind.label and kind.label != kind.id:
                 label = factory.unique(kind.label, draw, _among(labels), self._split)
@@ -202,7 +203,7 @@ class Population:
 
     def _supplied(self, name: str) -> list[Record]:
         """The user's records, which both splits hold. Missing fields are the same in both."""
-        kind, factory, rng = self._spec.kinds[name], self._factory(name), Random(name)
+        kind, factory, rng = self.spec.kinds[name], self._factory(name), Random(name)
         assert isinstance(kind.records, list), "load_world reads the files"
         ids = {keys(record.get(kind.id)) for record in kind.records}
         records = []
@@ -211,22 +212,19 @@ class Population:
             if kind.id and kind.id not in given:
                 given = {kind.id: factory.unique(kind.id, draw, _among(ids), "train"), **given}
                 ids.add(keys(given[kind.id]))
-            names = [field for field in factory.fields if field in given or field not in kind.links]
-            records.append(factory.maker.complete(draw, given, names) | given)
+            records.append(factory.unlinked(given, draw))
         return records
 
     def _is_own(self, name: str, place: int, record: Record) -> bool:
-        kind = self._spec.kinds[name]
-        if kind.parent in record:
-            above = kind.links[kind.parent]
-            where = self[above].places.get(str(record[kind.parent]))
-            if where is not None:
-                return self._is_own(above, where, self[above].records[where])
+        kind = self.spec.kinds[name]
+        above = kind.links.get(kind.parent)
+        if above and (where := self[above].places.get(str(record.get(kind.parent)))) is not None:
+            return self._is_own(above, where, self[above].records[where])
         return (place % _TEST_SHARE == 1) == (self._split == "test")
 
     def _parents(self, name: str, rng: Random, supplied: int) -> list[Record]:
         """One entry for each record to make: its parent, or an empty record."""
-        kind = self._spec.kinds[name]
+        kind = self.spec.kinds[name]
         if not kind.id:
             return [] if supplied else [{}]
         if not kind.parent:
@@ -239,13 +237,13 @@ class Population:
 
     def _links(self, name: str, fields: list[str], parent: Record, rng: Random) -> Record:
         """Links that agree: a build's deploy belongs to the build's site."""
-        kinds, kind = self._spec.kinds, self._spec.kinds[name]
+        kinds, kind = self.spec.kinds, self.spec.kinds[name]
         known: dict[str, Record] = {}
-        above, record = name, parent
-        while record and kinds[above].parent:
-            above = kinds[above].links[kinds[above].parent]
-            known[above] = record
-            record = self._linked(above, record, kinds[above].parent)
+        record: Record | None = parent
+        for above in self.spec.ancestors(name):
+            if record:
+                known[above], link = record, kinds[above].parent
+                record = self[kinds[above].links[link]].get(record.get(link)) if link else None
         linked, used = {}, set()
         for field in sorted(fields, key=lambda field: field != kind.parent):
             target = kind.links[field]
@@ -260,19 +258,12 @@ class Population:
                 given[field] = linked[link][source]
         return given
 
-    def _linked(self, name: str, record: Record, link: str) -> Record:
-        if link not in record:
-            return {}
-        table = self[self._spec.kinds[name].links[link]]
-        place = table.places.get(str(record[link]))
-        return {} if place is None else table.records[place]
-
-    def _near(self, name: str, known: dict[str, Record]) -> Any:
+    def _near(self, name: str, known: dict[str, Record]) -> Sequence[Record]:
         """The records of a kind that share a known record, or failing that all."""
         table = self[name]
-        for link, target in self._spec.kinds[name].links.items():
+        for link, target in self.spec.kinds[name].links.items():
             if target in known:
-                test = Test.equals(link, known[target][self._spec.kinds[target].id])
+                test = Test.equals(link, known[target][self.spec.kinds[target].id])
                 if places := table.select([test]):
                     return [table.records[place] for place in places]
         return table.own

@@ -1,14 +1,18 @@
 """An API's refusals, in that API's own shape."""
 
+from functools import lru_cache
 from http import HTTPStatus
-from random import Random
 from typing import Any
+
+import msgspec
 
 from tool_simulation.core.record import Call, Result
 from tool_simulation.core.toolset import Schema, Tool
-from tool_simulation.stages.environments.values import flatten, value_maker
+from tool_simulation.stages.environments.values import flatten
 from tool_simulation.stages.environments.values.names import stems, words
 from tool_simulation.stages.environments.values.schemas import properties
+from tool_simulation.stages.environments.world.fitting import Mender
+from tool_simulation.stages.environments.world.spec import noun
 
 _SAYING = {"message", "msg", "detail", "description", "error", "reason", "text"}
 _CODING = {"code", "type", "status", "title", "name"}
@@ -22,6 +26,14 @@ class Refusal(Exception):
         super().__init__(message)
         self.message, self.status, self.about = message, status, about
 
+    @classmethod
+    def missing(cls, kind: str, name: object) -> "Refusal":
+        return cls(f"{noun(kind).capitalize()} '{name}' not found.", 404, about=kind)
+
+    @classmethod
+    def taken(cls, kind: str, name: object) -> "Refusal":
+        return cls(f"{noun(kind).capitalize()} '{name}' already exists.", 409, about=kind)
+
 
 def error_result(tool: Tool, call: Call, status: int, message: str, about: str = "") -> Result:
     """`about` is the kind of record at fault, which helps to choose among an API's error codes."""
@@ -30,33 +42,23 @@ def error_result(tool: Tool, call: Call, status: int, message: str, about: str =
         status = 422
     order = (str(status), f"{status // 100}XX", "default", *declared)
     schema = next((declared[code] for code in order if declared.get(code)), None)
-    body = _fill("error", _flat(schema), status, message, about) if schema else None
-    if not body:
-        body = {"error": message}
-    return Result.of(call, body, error=True, status=status)
+    body = {"error": message}
+    if schema:
+        flat, mender = _compiled(msgspec.json.encode(schema))
+        body = mender.mend("", _fill("error", flat, status, message, about) or {}, flat) or body
+    return Result.of(call, msgspec.to_builtins(body), error=True, status=status)
 
 
-_FLAT: dict[int, tuple[Schema, Schema]] = {}
-
-
-def _flat(schema: Schema) -> Schema:
-    if id(schema) not in _FLAT:
-        if len(_FLAT) > 1_000:
-            _FLAT.clear()
-        _FLAT[id(schema)] = schema, flatten(schema)
-    return _FLAT[id(schema)][1]
+@lru_cache(maxsize=256)
+def _compiled(schema: bytes) -> tuple[Schema, Mender]:
+    return flatten(msgspec.json.decode(schema)), Mender("error")
 
 
 def _fill(name: str, schema: Schema, status: int, message: str, about: str) -> Any:
     """The part of an error's body that a schema describes, or None if it has nothing to say."""
     kind, said = schema.get("type"), set(stems(name))
     if kind == "object":
-        known, required = properties(schema), schema.get("required", ())
-        body = {key: _fill(key, inner, status, message, about) for key, inner in known.items()}
-        for key in required:
-            if body.get(key) is None:
-                inner = known.get(key, {})
-                body[key] = (inner.get("examples") or [value_maker(key, inner)(Random(0))])[0]
+        body = {k: _fill(k, each, status, message, about) for k, each in properties(schema).items()}
         return {key: value for key, value in body.items() if value is not None} or None
     if kind == "array":
         item = _fill(name, schema["items"], status, message, about) if said & _SAYING else None
@@ -65,7 +67,8 @@ def _fill(name: str, schema: Schema, status: int, message: str, about: str) -> A
     if "enum" in schema:
         clues = {*words(phrase), *words(about), "invalid", "request", "error", str(status)}
         clues |= {"already", "exists"} if status == 409 else set()
-        return max(schema["enum"], key=lambda code: _overlap(words(str(code)), clues))
+        fit = {c: sum(2 if word in clues else -1 for word in words(str(c))) for c in schema["enum"]}
+        return max(fit, key=fit.__getitem__)
     if kind == "boolean":
         return "error" in said if said & {"error", "ok", "success"} else None
     if kind in ("integer", "number"):
@@ -73,7 +76,3 @@ def _fill(name: str, schema: Schema, status: int, message: str, about: str) -> A
     if said & _CODING:
         return phrase if "title" in said else "_".join(words(phrase))
     return message if said & _SAYING else None
-
-
-def _overlap(said: tuple[str, ...], clues: set[str]) -> int:
-    return sum(2 if word in clues else -1 for word in said)

@@ -1,123 +1,137 @@
 """Putting an outcome into the shape of a tool's reply."""
 
-from collections.abc import Callable
 from datetime import date
-from random import Random
 from typing import Any
 
 import msgspec
 
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.core.validation import compile_schema
-from tool_simulation.stages.environments.values.lexicon import Draw
-from tool_simulation.stages.environments.values.maker import compile_maker
 from tool_simulation.stages.environments.values.names import plural
-from tool_simulation.stages.environments.values.schemas import (
-    flatten,
-    is_scalar,
-    is_shapeless,
-    properties,
-)
+from tool_simulation.stages.environments.values.schemas import flatten, is_shapeless, properties
+from tool_simulation.stages.environments.world import fitting
 from tool_simulation.stages.environments.world.envelope import Envelope, Occasion
-from tool_simulation.stages.environments.world.fitting import Mender, counterpart, reach, schema_at
+from tool_simulation.stages.environments.world.fitting import counterpart, reach
+from tool_simulation.stages.environments.world.listing import Page
 from tool_simulation.stages.environments.world.operation import Outcome
 from tool_simulation.stages.environments.world.refusals import Refusal
 from tool_simulation.stages.environments.world.scene import Scene
-from tool_simulation.stages.environments.world.spec import Record, WorldSpec, noun
-from tool_simulation.stages.environments.world.topics import likely_reply
+from tool_simulation.stages.environments.world.spec import Kind, Record, WorldSpec, noun
+
+_MOST_SHOWN = 10  # fields of a written record, where the reply has no schema
 
 
 class Replier:
     def __init__(self, spec: WorldSpec, tool: Tool, today: date) -> None:
         self._does = does = spec.behaviour(tool.name)
-        self._kind = spec.kinds.get(does.kind)
-        self._tool, self._today = tool, today
-        self._schema = schema = flatten(tool.returns or {})
-        self._is_valid: Callable[[Any], bool] = compile_schema(tool.returns or {}).is_valid
-        self._mender = Mender(self._stand_in)
-        self._stand_ins: dict[int, Any] = {}
+        self._kind = kind = spec.kinds.get(does.kind, Kind())
+        self._name, returns = tool.name, tool.returns or {}
+        self._schema = schema = flatten(returns)
+        self._branches = [flatten(each, returns) for each in returns.get("oneOf", ())]
+        self._check, self._mender = compile_schema(returns), fitting.Mender(does.kind, today)
 
-        self._place = place = schema_at(schema, does.at) or {}
+        self._place = place = fitting.schema_at(schema, does.at) or {}
         shown = place.get("items", place)
-        self._columns: list[tuple[str, str]] = []  # a property of the reply, and its field
-        if self._kind:
-            fields = [*self._kind.fields, *self._kind.optional]
-            pairs = (
-                (p, counterpart(p, fields, does.kind, self._kind.id)) for p in properties(shown)
-            )
-            self._columns = [pair for pair in pairs if pair[1]]
+        self._inner = "" if does.part else fitting.inner_part(shown)
+        self._inner = "" if self._inner in (*kind.fields, *kind.optional) else self._inner
+        self._columns = self._columns_of(shown)
+        self._inner_columns = self._columns_of(properties(shown).get(self._inner, {}))
         self._shapeless = is_shapeless(schema)
         self._envelope = None
-        if does.action == "answer" and self._shapeless:
-            self._envelope = Envelope(spec, tool, likely_reply(tool), today, echo_all=True)
-        elif not self._shapeless and (does.at or does.receipt or does.action == "answer"):
-            self._envelope = Envelope(spec, tool, schema, today)
+        if does.action == "answer" or (not self._shapeless and (does.at or does.receipt)):
+            self._envelope = Envelope(spec, tool, {} if self._shapeless else schema, today)
+
+    def _columns_of(self, shown: Schema) -> dict[str, str]:
+        """By property of the reply, its field."""
+        fields, kind = [*self._kind.fields, *self._kind.optional], self._does.kind
+        found = {name: counterpart(name, fields, kind, self._kind.id) for name in properties(shown)}
+        return {name: field for name, field in found.items() if field}
 
     def reply(self, at: Scene, arguments: Record, outcome: Outcome) -> Any:
-        does, payload = self._does, None
-        if outcome.action != "answer" and (self._shapeless or not does.receipt):
+        payload = None
+        if outcome.action != "answer" and (self._shapeless or not self._does.receipt):
             payload = self._payload(outcome)
         if self._envelope:
-            payload = self._envelope.fill(Occasion(at, arguments, outcome, payload))
+            shown = outcome.records
+            page = outcome.page or Page(0, len(shown), len(shown))
+            payload = self._envelope.fill(Occasion(at, self._name, arguments, shown, page, payload))
         elif self._shapeless:
             payload = self._labelled(outcome, payload)
-        if not self._is_valid(payload):
-            payload = self._mender.mend(does.kind or self._tool.name, payload, self._schema)
+        if not self._check.is_valid(payload):
+            payload = self._mended(payload)
         return msgspec.to_builtins(payload)  # a copy: the records are shared
 
+    def records_in(self, reply: Any) -> list[Record]:
+        found = reach(reply, self._does.at) if self._does.kind else None
+        listed = (
+            each for each in (found if type(found) is list else [found]) if type(each) is dict
+        )
+        return [each | each.get(self._inner, {}) for each in listed]
+
+    def _mended(self, payload: Any) -> Any:
+        """A flat schema has lost its other branches, so the real one has the last word."""
+        does = self._does
+        above = len(does.at.split(".")) * bool(does.at) + (does.action == "list")
+        for schema in (self._schema, *self._branches):
+            mended = self._mender.mend(self._name, payload, schema)
+            if self._check.is_valid(mended := fitting.pruned(mended, self._check, above)):
+                return mended
+        return self._mender.mend(self._name, payload, self._schema)
+
+    def _shown(self, record: Record) -> Record:
+        shown = {name: record[f] for name, f in self._columns.items() if f in record}
+        if self._inner:
+            shown[self._inner] = {
+                n: record[f] for n, f in self._inner_columns.items() if f in record
+            }
+        return shown
+
     def _payload(self, outcome: Outcome) -> Any:
-        part, kind = self._does.part, self._place.get("type")
+        part, kind, records = self._does.part, self._place.get("type"), outcome.records
         if part:
-            values = [reach(record, part) for record in outcome.records]
+            values = [reach(record, part) for record in records]
             if (shown := properties(self._place)) and values and isinstance(values[-1], dict):
                 values[-1] = {key: value for key, value in values[-1].items() if key in shown}
             if outcome.action == "read" and values == [None] and kind in ("object", None):
                 raise Refusal(f"This {noun(self._does.kind)} has no {noun(part)}.", 404)
-        elif columns := self._columns:
-            values = [
-                {name: record[field] for name, field in columns if field in record}
-                for record in outcome.records
-            ]
         else:
-            values = list(outcome.records)
+            values = list(map(self._shown, records) if self._columns or self._inner else records)
         if outcome.action == "list":
             if kind == "string":
                 return "\n".join(map(str, values)) or f"No {plural(noun(self._does.kind))} found."
+            if kind == "object" and not properties(self._place):
+                return self._keyed(records)
             return values[0] if values and kind == "object" else values
         if (kind == "array" and not part) or (self._does.each and kind is None):
             return values
         return values[-1] if values else None
 
+    def _keyed(self, records: list[Record]) -> Record:
+        """A list as a mapping: by id, or by parent if the reply says that it is grouped."""
+        if "grouped" not in self._place.get("description", "") or not self._kind.parent:
+            return {str(record.get(self._kind.id)): record for record in records}
+        groups: Record = {}
+        for record in records:
+            groups.setdefault(str(record.get(self._kind.parent)), []).append(record)
+        return groups
+
     def _labelled(self, outcome: Outcome, payload: Any) -> Any:
         """A reply for a tool whose definition gives it no shape."""
-        does, kind = self._does, self._kind
+        does, kind, records = self._does, self._kind, outcome.records
         if page := outcome.page:
             cursor = {"next_cursor": page.cursor} if page.more and "cursor" in does.paging else {}
             return {does.at or plural(does.kind): payload, "total": page.total, **cursor}
-        if outcome.action == "delete" and kind:
-            if len(outcome.records) != 1:
-                return {"deleted": len(outcome.records)}
-            fields = filter(outcome.records[0].__contains__, (kind.id, kind.label))
-            return {field: outcome.records[0][field] for field in fields} | {"deleted": True}
-        if does.part and outcome.records:
-            record = outcome.records[-1]
-            which = {kind.id: record[kind.id]} if kind and kind.id else {}
+        if outcome.action == "delete":
+            if len(records) != 1:
+                return {"deleted": len(records)}
+            which = {f: records[0][f] for f in (kind.id, kind.label) if f in records[0]}
+            return which | {"deleted": True}
+        if does.part and records:
+            which = {kind.id: records[-1][kind.id]} if kind.id else {}
             return payload if isinstance(payload, dict) else which | {does.part: payload}
         if isinstance(payload, list):
             return {plural(does.kind): payload}
-        if outcome.action != "read" and kind and len(payload or ()) > 10:
-            written = {
-                f.partition(".")[0] for f in (*does.sets.values(), *does.assigns, *does.renews)
-            }
-            shown = written | {kind.id, kind.label, *does.adds.values(), *does.subtracts.values()}
+        if outcome.action != "read" and len(payload or ()) > _MOST_SHOWN:
+            shown = {field.partition(".")[0] for field in does.written} | {kind.id, kind.label}
             return {field: value for field, value in payload.items() if field in shown}
         return payload
-
-    def _stand_in(self, name: str, schema: Schema) -> Any:
-        """A value where the schema demands one and the record has none that fits."""
-        if id(schema) not in self._stand_ins:
-            make = compile_maker(name, schema, self._does.kind, self._today)
-            blank: Any = [] if schema.get("type") == "array" else make(Draw(Random(name)))
-            fits = is_scalar(schema) or self._mender.fits(blank, schema)
-            self._stand_ins[id(schema)] = blank if fits else make(Draw(Random(name)))
-        return self._stand_ins[id(schema)]

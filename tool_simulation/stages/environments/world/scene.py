@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
+from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -9,6 +10,7 @@ from zlib import crc32
 import msgspec
 
 from tool_simulation.core.task import Split
+from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.lexicon import Draw
 from tool_simulation.stages.environments.values.schemas import is_scalar
 from tool_simulation.stages.environments.world.fitting import coerce, reach, with_value
@@ -16,7 +18,6 @@ from tool_simulation.stages.environments.world.population import Factory
 from tool_simulation.stages.environments.world.refusals import Refusal
 from tool_simulation.stages.environments.world.spec import Record, WorldSpec, noun
 from tool_simulation.stages.environments.world.store import Row, Store
-from tool_simulation.stages.environments.world.table import Test
 
 
 class Scene(NamedTuple):
@@ -38,20 +39,18 @@ class Scene(NamedTuple):
     def related(self, kind: str, record: Record, target: str) -> Record | None:
         """The record of kind `target` that a record, or its nearest ancestor, links to."""
         links, parent = self.spec.kinds[kind].links, self.spec.kinds[kind].parent
-        link = parent if links.get(parent) == target else _first_key(links, target) or parent
+        link = next((each for each in (parent, *links) if links.get(each) == target), parent)
         if record.get(link) is None:
             return None
-        test = Test.equals(self.spec.kinds[links[link]].id, record[link])
-        row = next(self.store.select(links[link], [test])[0], None)
+        row = self.store.first(links[link], {self.spec.kinds[links[link]].id: record[link]})
         if row is None or links[link] == target:
             return row.record if row else None
         return self.related(links[link], row.record, target)
 
-    def insert(self, kind: str, given: Record, draw: Draw, made_up: Iterable[str] = ()) -> Row:
+    def insert(self, kind: str, given: Record, draw: Draw) -> Row:
         factory, id_field = self.factory(kind), self.spec.kinds[kind].id
-        if id_field and id_field not in given:
-            given, made_up = {**given, id_field: self.new_id(kind, draw)}, [id_field, *made_up]
-        record, invented = factory.new(given, draw, self.now)
+        made_up = {id_field: self.new_id(kind, draw)} if id_field and id_field not in given else {}
+        record, invented = factory.new(given | made_up, draw, self.now)
         name = str(record.get(id_field, kind))
         if self.store.has(kind, name) and (parent := record.get(factory.kind.parent)):
             name = f"{parent}/{name}"  # two parents may each have a child of one name
@@ -59,11 +58,7 @@ class Scene(NamedTuple):
         return Row(name, record)
 
     def new_id(self, kind: str, draw: Draw) -> Any:
-        field = self.spec.kinds[kind].id
-
-        def is_taken(value: Any) -> bool:
-            return self.store.has(kind, str(value))
-
+        field, is_taken = self.spec.kinds[kind].id, partial(self.store.has, kind)
         # Where the schema allows few ids, this split's may all be in use.
         for split in (self.split, "test" if self.split == "train" else "train"):
             if (value := self.factory(kind).unique(field, draw, is_taken, split)) is not None:
@@ -82,35 +77,26 @@ class Scene(NamedTuple):
     def written(self, kind: str, record: Record, field: str, value: Any) -> Record:
         """A record with a new value, which its field's schema must allow."""
         factory = self.factory(kind)
-        if value is not None and is_scalar(schema := factory.fields.get(field, {"type": "object"})):
-            value = coerce(value, schema)
-            if not factory.accepts(field, value):
-                allowed = ", ".join(
-                    str(each) for each in schema.get("enum", ()) if each is not None
-                )
+        if (schema := factory.fields.get(field)) is None:
+            inside = field not in factory.kind.optional
+            return with_value(record, field, value) if inside else {**record, field: value}
+        if value is not None and is_scalar(schema) and not factory.check(field).is_valid(value):
+            if not factory.check(field).is_valid(value := coerce(value, schema)):
+                allowed = ", ".join(map(str, choices(schema))) if "enum" in schema else ""
                 hint = f" Use one of: {allowed}." if allowed else ""
                 raise Refusal(f"{value!r} is not a valid {field}.{hint}", about=kind)
-        held, parts = record.get(field), "properties" in factory.fields.get(field, ())
-        if parts and value and isinstance(value, dict) and isinstance(held, dict):
-            value = held | value  # naming some of an object's properties keeps the others
-        if field in factory.fields or field in factory.kind.optional:
-            return {**record, field: value}
-        updated: Record = with_value(record, field, value)
-        return updated
+        elif "properties" in schema and value and type(value) is type(record.get(field)) is dict:
+            value = record[field] | value  # naming some of an object's properties keeps the others
+        return {**record, field: value}
 
     def moved(self, kind: str, record: Record, field: str, amount: Any, sign: int) -> Record:
         """A record with an amount added to or taken from a number, or items to or from a list."""
         held, schema = reach(record, field), self.factory(kind).fields.get(field, {})
-        if (
-            isinstance(held, list)
-            or schema.get("type") == "array"
-            or type(amount) not in (int, float)
-        ):
+        listed = isinstance(held, list) or schema.get("type") == "array"
+        if listed or type(amount) not in (int, float):
             held, items = held or [], amount if isinstance(amount, list) else [amount]
             if sign < 0 and (absent := [item for item in items if item not in held]):
-                raise Refusal(
-                    f"{absent[0]!r} is not among the {noun(kind)}'s {field}.", 404, about=kind
-                )
+                raise Refusal(f"{absent[0]!r} is not in the {noun(field)}.", 404, about=kind)
             rest = [item for item in held if item not in items]
             return self.written(kind, record, field, rest + items if sign > 0 else rest)
         if amount < 0 and sign < 0:
@@ -121,7 +107,3 @@ class Scene(NamedTuple):
         if total > schema.get("maximum", total):
             raise Refusal(f"The {field} cannot exceed {schema['maximum']}.", 409, about=kind)
         return self.written(kind, record, field, total)
-
-
-def _first_key(mapping: dict[str, str], value: str) -> str:
-    return next((key for key, each in mapping.items() if each == value), "")

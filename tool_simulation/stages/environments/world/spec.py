@@ -1,13 +1,13 @@
 """What a world file says: the kinds of record, and what each tool does to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from tool_simulation.core.toolset import Schema
 
-WORLD_FORMAT = 1
+FORMAT = 1
 DEFAULT_COUNT = 200
 ANY_TEXT = "*"
 
@@ -89,15 +89,25 @@ class Behaviour(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     def writes(self) -> bool:
         return self.action in ("create", "update", "delete")
 
+    @property
+    def written(self) -> tuple[str, ...]:
+        """The fields that it may change."""
+        moved = (*self.adds.values(), *self.subtracts.values())
+        return (*self.sets.values(), *moved, *self.assigns, *self.renews)
+
+    @property
+    def selectors(self) -> dict[str, str]:
+        return self.filters | self.searches | self.at_least | self.at_most
+
 
 class WorldSpec(Struct, frozen=True, forbid_unknown_fields=True):
-    format: int = WORLD_FORMAT
+    format: Annotated[int, Meta(ge=1)] = FORMAT
     page_size: Annotated[int, Meta(ge=1)] = 5  # of a list, unless the call gives one
     kinds: dict[str, Kind] = {}
     tools: dict[str, Behaviour] = {}
 
     def behaviour(self, tool: str) -> Behaviour:
-        return self.tools.get(tool, STATELESS)
+        return self.tools.get(tool) or Behaviour("answer")
 
     def target(self, ref: str) -> tuple[str, str]:
         """The kind and the field that a value of `Behaviour.refs` stands for."""
@@ -110,17 +120,15 @@ class WorldSpec(Struct, frozen=True, forbid_unknown_fields=True):
             kind = self.kinds[kind].links[parent]
             yield kind
 
-    def reachable(self, kind: str) -> set[str]:
-        """A kind, and every kind that its links lead to."""
-        found, waiting = {kind}, [kind]
-        while waiting:
-            new = set(self.kinds[waiting.pop()].links.values()) - found
-            found |= new
-            waiting += new
-        return found
 
-
-STATELESS = Behaviour("answer")
+def reachable(kinds: Mapping[str, Any], kind: str) -> set[str]:
+    """A kind, and every kind that its `links` lead to."""
+    found, waiting = {kind}, [kind]
+    while waiting:
+        new = set(kinds[waiting.pop()].links.values()) - found
+        found |= new
+        waiting += new
+    return found
 
 
 def noun(kind: str) -> str:

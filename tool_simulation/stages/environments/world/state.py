@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, time
-from typing import Any
+from functools import cache
+from typing import Any, cast, get_args
 
 import msgspec
 
@@ -13,13 +14,12 @@ from tool_simulation.core.record import Call, Result
 from tool_simulation.core.task import Change, Split
 from tool_simulation.core.threads import call_user_code
 from tool_simulation.core.toolset import Toolset
-from tool_simulation.stages.environments.world.fitting import reach
 from tool_simulation.stages.environments.world.operation import Operation
 from tool_simulation.stages.environments.world.population import Factory, Population
 from tool_simulation.stages.environments.world.refusals import Refusal, error_result
 from tool_simulation.stages.environments.world.replies import Replier
 from tool_simulation.stages.environments.world.scene import Scene
-from tool_simulation.stages.environments.world.spec import Record, WorldSpec, noun
+from tool_simulation.stages.environments.world.spec import Record, WorldSpec
 from tool_simulation.stages.environments.world.store import Row, Store
 from tool_simulation.stages.environments.world.table import Test
 
@@ -36,9 +36,10 @@ class World:
         except ValueError as error:
             raise InputError(f"today: {today!r} is not a date such as 2026-03-16.") from error
         self._morning = datetime.combine(self.today, time(9), UTC)
-        self._factories: dict[str, Factory] = {}
-        self._compiled: dict[str, tuple[Operation, Replier]] = {}
-        self._starts = {split: Population(spec, self._factory, seed, split) for split in _SPLITS}
+        self._factory = cache(lambda kind: Factory(spec, kind, self.today))
+        self._operation = cache(lambda name: Operation(spec, tools[name]))
+        self._replier = cache(lambda name: Replier(spec, tools[name], self.today))
+        self._starts = {s: Population(spec, self._factory, seed, s) for s in get_args(Split)}
         self._functions = {
             name: _load_function(does.python) for name, does in spec.tools.items() if does.python
         }
@@ -51,20 +52,6 @@ class World:
         store = Store(self._starts[split])
         return State(self, Scene(self.spec, self._factory, store, split, self.seed, self._morning))
 
-    def _factory(self, kind: str) -> Factory:
-        if kind not in self._factories:
-            self._factories[kind] = Factory(self.spec, kind, self.today)
-        return self._factories[kind]
-
-    def _tool(self, name: str) -> tuple[Operation, Replier]:
-        if name not in self._compiled:
-            tool = self.tools[name]
-            self._compiled[name] = Operation(self.spec, tool), Replier(self.spec, tool, self.today)
-        return self._compiled[name]
-
-
-_SPLITS: tuple[Split, ...] = ("train", "test")
-
 
 def _load_function(reference: str) -> Callable[..., Any]:
     function: Callable[..., Any] = PythonFile(reference).load()
@@ -73,15 +60,15 @@ def _load_function(reference: str) -> Callable[..., Any]:
     return function
 
 
+def _copy(row: Row) -> Record:
+    return cast(Record, msgspec.to_builtins(row.record))
+
+
 class State(Backend):
     """One episode's view of the world. The records that it hands out are copies."""
 
     def __init__(self, world: World, scene: Scene) -> None:
-        self._world, self._scene = world, scene
-
-    @property
-    def today(self) -> date:
-        return self._world.today
+        self._world, self._scene, self.today = world, scene, world.today
 
     async def answer(self, call: Call) -> Result:
         if call.name in self._world._functions:
@@ -99,8 +86,8 @@ class State(Backend):
         try:
             if function := world._functions.get(call.name):
                 return Result.of(call, msgspec.to_builtins(function(self, **arguments)))
-            operation, replier = world._tool(call.name)
-            return Result.of(call, replier.reply(scene, arguments, operation.run(scene, arguments)))
+            outcome = world._operation(call.name).run(scene, arguments)
+            return Result.of(call, world._replier(call.name).reply(scene, arguments, outcome))
         except Exception as error:
             scene.store.roll_back(writes)
             if not isinstance(error, Refusal):
@@ -113,49 +100,42 @@ class State(Backend):
 
     def get(self, kind: str, id: Any = None) -> Record | None:
         """The record with this id, or a kind's only record."""
-        row = self._row(kind, id)
-        return msgspec.to_builtins(row.record) if row else None
+        return _copy(row) if (row := self._row(kind, id)) else None
 
     def find(self, kind: str, /, **fields: Any) -> list[Record]:
         """The records with these values, newest first."""
         rows, _ = self._scene.store.select(kind, [Test.equals(*pair) for pair in fields.items()])
-        return [msgspec.to_builtins(row.record) for row in rows]
+        return list(map(_copy, rows))
 
     def create(self, kind: str, /, **fields: Any) -> Record:
         """Adds a record. Its id and its stamps are made up unless they are given."""
         scene, id = self._scene, fields.get(self._world.spec.kinds[kind].id)
         if id is not None and self._row(kind, id):
-            raise Refusal(f"{noun(kind).capitalize()} '{id}' already exists.", 409, about=kind)
+            raise Refusal.taken(kind, id)
         given = msgspec.to_builtins(fields)
         draw = scene.draw(scene.split, kind, given, len(scene.store.journal))
-        record: Record = msgspec.to_builtins(scene.insert(kind, given, draw).record)
-        return record
+        return _copy(scene.insert(kind, given, draw))
 
     def update(self, kind: str, id: Any = None, /, **fields: Any) -> Record:
         row = self._existing(kind, id)
-        changed = self._scene.change(kind, row, row.record | msgspec.to_builtins(fields))
-        record: Record = msgspec.to_builtins(changed.record)
-        return record
+        return _copy(self._scene.change(kind, row, row.record | msgspec.to_builtins(fields)))
 
     def delete(self, kind: str, id: Any) -> None:
         self._scene.store.put(kind, self._existing(kind, id).name, None)
 
     def address(self, tool: str, kind: str, record: Record) -> dict[str, Any]:
         """The arguments with which a tool names this record and those that it belongs to."""
-        return self._world._tool(tool)[0].address(self._scene, kind, record)
+        return self._world._operation(tool).address(self._scene, kind, record)
 
     def reply_records(self, result: Result) -> list[Record]:
         """The records in a reply, as it shows them."""
-        does = self._world.spec.behaviour(result.name)
-        found = None if result.error or not does.kind else reach(result.value, does.at)
-        return [each for each in (found if type(found) is list else [found]) if type(each) is dict]
+        return [] if result.error else self._world._replier(result.name).records_in(result.value)
 
     def _row(self, kind: str, id: Any) -> Row | None:
         id_field = self._world.spec.kinds[kind].id
-        tests = [Test.equals(id_field, id)] if id_field else []
-        return next(self._scene.store.select(kind, tests)[0], None)
+        return self._scene.store.first(kind, {id_field: id} if id_field else {})
 
     def _existing(self, kind: str, id: Any) -> Row:
         if row := self._row(kind, id):
             return row
-        raise Refusal(f"{noun(kind).capitalize()} '{id}' not found.", 404, about=kind)
+        raise Refusal.missing(kind, id)

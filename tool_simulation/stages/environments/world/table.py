@@ -8,6 +8,7 @@ from tool_simulation.stages.environments.world.fitting import reach
 from tool_simulation.stages.environments.world.spec import ANY_TEXT, Record
 
 Key = str | float
+_FEW = 4
 
 
 class Test(NamedTuple):
@@ -26,7 +27,8 @@ class Test(NamedTuple):
 
     def keys_of(self, record: Record) -> tuple[Key, ...]:
         if self.field == ANY_TEXT:
-            return (" ".join(key for key in keys(record) if isinstance(key, str)),)
+            texts = (v if type(v) is str else " ".join(map(str, keys(v))) for v in record.values())
+            return (" ".join(texts).casefold(),)
         held = keys(reach(record, self.field))
         return tuple(map(str, held)) if self.relation == "contains" else held
 
@@ -69,14 +71,21 @@ class Table:
         self.places = {name: place for place, name in enumerate(names)}
         self._indexes: dict[tuple[str, bool], dict[Key, list[int]]] = {}
 
+    def get(self, id: object) -> Record | None:
+        return self.records[self.places[str(id)]] if str(id) in self.places else None
+
     def select(self, tests: Sequence[Test]) -> Sequence[int]:
         """The places of the records that pass every test, in order."""
         if not tests:
             return range(len(self.records))
-        found = sorted((self._passing(test) for test in tests), key=len)
-        if len(found) == 1 or not found[0]:
-            return found[0]
-        return sorted(set(found[0]).intersection(*found[1:]))
+        first, *others = sorted(tests, key=lambda test: test.relation == "contains")
+        found = self._passing(first)
+        for test in others:
+            if test.relation == "contains" and len(found) <= _FEW:  # sooner than searching all
+                found = [place for place in found if test.passes(self.records[place])]
+            elif found:
+                found = sorted(set(found).intersection(self._passing(test)))
+        return found
 
     def _passing(self, test: Test) -> list[int]:
         name = (test.field, test.relation == "contains")

@@ -22,9 +22,7 @@ def usual_fields(things: tuple[str, ...]) -> dict[str, Schema]:
     """The fields of the last of these words that is a known topic."""
     said = tuple(map(singular, things))
     for end in range(len(said), 0, -1):
-        if fields := _topics().get(said[max(end - 2, 0) : end]) or _topics().get(
-            said[end - 1 : end]
-        ):
+        if fields := _topics().get(said[:end][-2:]) or _topics().get(said[:end][-1:]):
             return dict(map(_field, fields))
     return {}
 
@@ -61,16 +59,13 @@ def likely_reply(tool: Tool) -> Schema:
     several = name.sense in ("list", "search") and (not fields or fields.keys() & {"name", "title"})
     if several or thing != singular(thing):
         found = _object(fields or {"name": {"type": "string"}, "description": {"type": "string"}})
-        return _object(
-            {thing if thing != singular(thing) else "results": {"type": "array", "items": found}}
-        )
+        holder = thing if thing != singular(thing) else "results"
+        return _object({holder: {"type": "array", "items": found}})
     if not fields and meaning_of(thing, {}):
         return _object({thing: {"type": "string"}})
     fields = fields or usual_fields(("anything",))
-    named = bool(tool.parameters.get("required"))  # the call has said which one, and is echoed
-    return _object(
-        {f: each for f, each in fields.items() if not (named and f in ("name", "title"))}
-    )
+    echoed = ("name", "title") if tool.parameters.get("required") else ()  # the call says which
+    return _object({field: each for field, each in fields.items() if field not in echoed})
 
 
 def _object(fields: dict[str, Schema]) -> Schema:

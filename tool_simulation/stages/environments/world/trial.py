@@ -6,7 +6,7 @@ from typing import Any
 from tool_simulation.core.record import Call
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.environments.values import value_maker
-from tool_simulation.stages.environments.world.spec import Record
+from tool_simulation.stages.environments.world.spec import Record, reachable
 from tool_simulation.stages.environments.world.state import State, World
 
 
@@ -22,7 +22,7 @@ def trial_call(
     arguments: dict[str, Any] = {name: v for name, v in make(rng).items() if name in wanted}
     # Outer records first, so that an inner one's own parents have the last word.
     kinds = [spec.target(ref)[0] for name, ref in does.refs.items() if name in arguments]
-    for kind in sorted(kinds, key=lambda kind: len(spec.reachable(kind))):
+    for kind in sorted(kinds, key=lambda kind: len(reachable(spec.kinds, kind))):
         for name, value in state.address(tool.name, kind, rng.choice(world.records(kind))).items():
             arguments |= {name: value} if name in arguments else {}
     for name, ref in does.refs.items():

@@ -6,22 +6,9 @@ from typing import NamedTuple
 
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.environments.values.lexicon import table
-from tool_simulation.stages.environments.values.names import singular, words
+from tool_simulation.stages.environments.values.names import is_id, singular, stems, words
 
-_PREPOSITIONS = {
-    "by",
-    "for",
-    "to",
-    "from",
-    "in",
-    "of",
-    "on",
-    "with",
-    "at",
-    "based",
-    "using",
-    "near",
-}
+_PREPOSITIONS = set(words("by for to from in of on with at based using near"))
 _PADDING = {
     "a", "an", "the", "all", "my", "new", "api", "v", "tool", "detail", "details", "info", "or",
     "information", "data", "single", "one", "specific", "existing", "and", "available",
@@ -34,13 +21,16 @@ _IRREGULAR = {
     "patch": "updated", "hide": "hidden", "leave": "left",
 }  # fmt: skip
 _DOUBLING = ("cancel", "stop", "ship", "submit", "transfer", "star", "pin", "ban", "flag", "drop")
+_LOOKS = ("read", "list", "search", "compute")
+_PLAIN = (*_LOOKS, "create", "update", "delete")
+_KEY_WORDS = ("number", "no", "num", "key", "ref", "reference", "code")
 
 
 class Name(NamedTuple):
     """`add_note_to_ticket` has the verb "add", the things ("note",) and after them ("ticket",)."""
 
     verb: str
-    sense: str  # a key of data/verbs.txt
+    sense: str  # a key of data/verbs.txt, or "other" for a verb that it lacks
     things: tuple[str, ...]
     after: tuple[str, ...]
 
@@ -56,9 +46,8 @@ class Name(NamedTuple):
 
 @cache
 def _senses() -> dict[str, str]:
-    return {
-        verb: sense for sense, verbs in table("verbs").items() if sense != "noun" for verb in verbs
-    }
+    rows = table("verbs").items()
+    return {verb: sense for sense, verbs in rows if sense != "noun" for verb in verbs}
 
 
 def sense_of(text: str, *, verbs_only: bool = False) -> str:
@@ -68,47 +57,70 @@ def sense_of(text: str, *, verbs_only: bool = False) -> str:
 
 
 def read_name(tool: Tool) -> Name:
-    return _read(tool.name, tool.description.rpartition("description:")[2][:60])
+    description = tool.description.rpartition("description:")[2][:60]
+    return _read(tool.name, description, tuple(tool.parameters.get("required", ())))
 
 
 @cache
-def _read(name: str, description: str) -> Name:
+def _read(name: str, description: str, required: tuple[str, ...]) -> Name:
     # In "shop.orders.list" and "Hotels_2_BookHouse", the work is in the last part.
     parts = re.split(r"[./:]|__|_\d+_", name)
     if len(parts) > 1 and "__" in name and parts[-1] in ("get", "post", "put", "patch", "delete"):
         parts = parts[:1]  # FastAPI appends the path and the method
     said = [word for word in words(parts[-1]) if not word.isdigit()]
-    senses = _senses()
-    # "order", "book" and "post" are things if a plainer verb is there too.
-    ranked = sorted(
-        (word for word in said if word in senses),
-        key=lambda word: word != said[0] and senses[word] not in _PLAIN,
-    )
-    if len(ranked) > 1 and ranked[0] in table("verbs")["noun"] and ranked[-1] == said[-1]:
-        ranked = ranked[-1:] if senses[ranked[-1]] in _PLAIN else ranked
-    verb = ranked[0] if ranked else ""
-    told = [word.removesuffix("s") for word in words(description)[:1]]
-    told = [word for each in told for word in (each, each.removesuffix("e")) if word in senses]
-    if (
-        told
-        and senses.get(verb) not in _LOOKS
-        and (not verb or (verb in table("verbs")["noun"] and senses[told[0]] in _LOOKS))
-    ):
-        verb, place = told[0], -1
-    else:
-        place = said.index(verb) if verb else -1
-    rest = said[place + 1 :] if said[place + 1 :] else said[: max(place, 0)]
+    verb, sense = _verb(said, words(description), required)
+    place = said.index(verb) if verb in said else -1
+    before = said[: max(place, 0)]
+    rest = said[place + 1 :] or before
     cut = next((at for at, word in enumerate(rest) if word in _PREPOSITIONS), len(rest))
     things = [word for word in rest[:cut] if word not in _PADDING and word not in (verb, "update")]
     if not things:
-        before = [*(words(parts[-2]) if len(parts) > 1 else ()), *said[: max(place, 0)]]
+        before = [*(words(parts[-2]) if len(parts) > 1 else ()), *before]
         things = [word for word in before if word not in _PADDING and not word.isdigit()]
     after = [word for word in rest[cut:] if word not in _PADDING | _PREPOSITIONS]
-    return Name(verb, senses.get(verb, ""), tuple(things), tuple(after))
+    return Name(verb, sense, tuple(things), tuple(after))
 
 
-_LOOKS = ("read", "list", "search", "compute")
-_PLAIN = (*_LOOKS, "create", "update", "delete")
+def _verb(said: list[str], told: tuple[str, ...], required: tuple[str, ...]) -> tuple[str, str]:
+    """A name's verb and its sense. `told` are the first words of the description."""
+    senses, nouns = _senses(), table("verbs")["noun"]
+    known = [word for word in said if word in senses]
+    # "order", "book" and "post" are things if a plainer verb is there too.
+    known.sort(key=lambda word: word != said[0] and senses[word] not in _PLAIN)
+    if known and known[0] in nouns and known[-1] == said[-1] and senses[said[-1]] in _PLAIN:
+        known = known[-1:]
+    verb = known[0] if known else ""
+    if verb and (verb not in nouns or senses[verb] in _LOOKS):
+        return verb, senses[verb]
+    lead = told[0].removesuffix("s") if told else ""
+    lead = lead if lead in senses else lead.removesuffix("e") if lead[:-1] in senses else lead
+    if lead in senses and (not verb or senses[lead] in _LOOKS):
+        return lead, senses[lead]
+    # Any word may be a verb that acts on a record, as in water_plant(plant_id).
+    records = [stems(name)[-2] for name in required if len(stems(name)) > 1 and is_key(name)]
+    if records and said and verb != said[0]:
+        has_object = told[1:2] in (("a",), ("an",), ("the",), ("on",))
+        if has_object and lead in said:
+            return lead, "other"
+        if len(said) == 2 and said[1] in records and not said[0].endswith(("ed", "st", "ent")):
+            return said[0], "other"
+    if not verb and said[-1:] in (["info"], ["details"], ["history"]):
+        return "get", "read"
+    return verb, senses.get(verb, "")
+
+
+def is_key(name: str) -> bool:
+    said = stems(name)
+    return is_id(name) or (len(said) > 1 and said[-1] in _KEY_WORDS)
+
+
+def key_owner(argument: str) -> tuple[str, ...] | None:
+    """("pull",) for `pullNumber`, () for `id`, and None for what is no identifier."""
+    return stems(argument)[:-1] if is_key(argument) else None
+
+
+def kind_name(said: tuple[str, ...]) -> str:
+    return "_".join((*said[:-1], *stems("_".join(said[-1:]))))
 
 
 def only_looks(tool: Tool) -> bool:
@@ -116,9 +128,8 @@ def only_looks(tool: Tool) -> bool:
     if tool.route and tool.route.method in ("GET", "HEAD"):
         return read_name(tool).verb not in ("login", "logout")
     name = read_name(tool)
-    usual = name.sense in (_LOOKS if tool.route else (*_LOOKS, "")) or (
-        name.verb == "add" and name.things in ((), ("numbers",))
-    )
+    sums = name.verb == "add" and name.nouns in ((), ("number",))
+    usual = sums or name.sense in _LOOKS or not (name.sense or tool.route)
     return tool.hints.get("readOnlyHint", usual)
 
 

@@ -13,13 +13,7 @@ from tool_simulation.core.documents import Document, read_document
 from tool_simulation.core.python_file import split_reference
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.environments.world.mistakes import find_mistakes, record_mistakes
-from tool_simulation.stages.environments.world.spec import (
-    WORLD_FORMAT,
-    Behaviour,
-    Kind,
-    Record,
-    WorldSpec,
-)
+from tool_simulation.stages.environments.world.spec import FORMAT, Behaviour, Kind, WorldSpec
 
 _BARE = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[a-z_][\w./-]*(?: [\w./'-]+)*", re.I)
 _HEADING = """\
@@ -37,8 +31,7 @@ def load_world(path: Path, tools: Toolset) -> WorldSpec:
     data = document.data
     if not isinstance(data, dict):
         raise document.error((), "expected a mapping with the keys kinds and tools.")
-    if isinstance(data.get("format"), int) and data["format"] > WORLD_FORMAT:
-        raise document.error(("format",), "written by a newer toolsim. Upgrade to read it.")
+    document.refuse_newer(FORMAT)
     # One entry at a time, since msgspec's errors do not name a mapping's keys.
     for section, shape in (("kinds", Kind), ("tools", Behaviour)):
         for name in data[section] if isinstance(data.get(section), dict) else ():
@@ -58,7 +51,7 @@ def load_world(path: Path, tools: Toolset) -> WorldSpec:
     return replace(spec, kinds=kinds, tools=behaviours)
 
 
-def _records(document: Document, spec: WorldSpec, name: str) -> list[Record]:
+def _records(document: Document, spec: WorldSpec, name: str) -> list[dict[str, Any]]:
     given = spec.kinds[name].records
     keys: tuple[str, ...] = ("kinds", name, "records")
     if isinstance(given, str):
@@ -68,7 +61,7 @@ def _records(document: Document, spec: WorldSpec, name: str) -> list[Record]:
         document, keys = read_document(path), ()
         if isinstance(document.data, dict):  # JSON Lines of one line
             document.data = [document.data]
-        given = document.convert(list[Record])
+        given = document.convert(list[dict[str, Any]])
     for inner, cause in record_mistakes(spec.kinds[name], given):
         raise document.error((*keys, *inner), cause)
     return given

@@ -1,7 +1,7 @@
 """Works out a world from a definition, by rules."""
 
 from tool_simulation.core.toolset import Toolset
-from tool_simulation.stages.environments.world.inference.behaviours import Interpreter
+from tool_simulation.stages.environments.world.inference.behaviours import behaviour_of
 from tool_simulation.stages.environments.world.inference.device import read_device
 from tool_simulation.stages.environments.world.inference.kinds import draft_kinds, furnish
 from tool_simulation.stages.environments.world.inference.plain import read_names
@@ -20,22 +20,17 @@ def infer_world(tools: Toolset) -> WorldSpec:
     by_route = any(each.action != "answer" for each in readings)
     read_names([each for each in readings if not (each.tool.route and by_route)])
     drafts = draft_kinds(readings)
-    interpreter = Interpreter(readings, drafts)
     ordered = sorted(readings, key=lambda e: (_ORDER.index(e.action), e.name.sense == "state"))
     # Arguments add fields to the kinds, so only a last pass sees them all. States and parts
     # wait for the usual fields, since an order's status is one of those.
-    waiting = {each.tool.name for each in ordered if each.part or each.name.sense == "state"}
+    waiting = [each for each in ordered if each.part or each.name.sense == "state"]
     for each in ordered:
-        if each.tool.name not in waiting:
-            interpreter.behaviour(each)
-    written = {each.kind for each in readings if each.action in ("create", "update", "delete")}
+        if not (each.part or each.name.sense == "state"):
+            behaviour_of(each, drafts)
     for draft in drafts.values():
-        furnish(draft, public=draft.name not in written)
+        furnish(draft)
         draft.choose_label()
-    for each in ordered:
-        if each.tool.name in waiting:
-            interpreter.behaviour(each)
-    behaviours = {each.tool.name: interpreter.behaviour(each) for each in ordered}
+    behaviours = {each.tool.name: behaviour_of(each, drafts) for each in (*waiting, *ordered)}
     left = [e for e in readings if e.action == "answer" and not e.refs and not e.tool.route]
     device, switches = read_device(left)
     if device.filled and device.name not in drafts:

@@ -1,10 +1,13 @@
 """Tools that set and read the state of one thing, such as a thermostat, and take no id."""
 
+from dataclasses import replace
+from typing import Any
+
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.conventions import choices
-from tool_simulation.stages.environments.values.names import is_id, spelling, stems
+from tool_simulation.stages.environments.values.names import is_id, stems
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
-from tool_simulation.stages.environments.world.fitting import coerce
+from tool_simulation.stages.environments.world.fitting import coerce, counterpart, is_number
 from tool_simulation.stages.environments.world.inference.drafts import Draft
 from tool_simulation.stages.environments.world.inference.effects import movements
 from tool_simulation.stages.environments.world.inference.reading import Reading
@@ -14,6 +17,7 @@ from tool_simulation.stages.environments.world.verbs import only_looks, past_ten
 KIND = "system"
 _MEASURES = {"temperature", "volume", "brightness"}
 _GENERAL = {"status", "state", "current", "message", "success", "result", "mode", "level", "set"}
+_JOINING, _LEAVING = ("add", "save"), ("remove", "delete")
 
 
 def read_device(readings: list[Reading]) -> tuple[Draft, dict[str, Behaviour]]:
@@ -31,7 +35,8 @@ def read_device(readings: list[Reading]) -> tuple[Draft, dict[str, Behaviour]]:
         for reader in readers:
             if reader.shapeless and reader.name.things and reader.name.things == writer.name.things:
                 draft.known |= {_field_for(writer, a): s for a, s in writer.arguments.items()}
-                behaviours[reader.tool.name] = Behaviour("read", KIND, part=_only(writer))
+                part = _field_for(writer, "") if len(writer.arguments) == 1 else ""
+                behaviours[reader.tool.name] = Behaviour("read", KIND, part=part)
     for writer in writers:
         if behaviour := _writer(writer, draft):
             behaviours[writer.tool.name] = behaviour
@@ -53,52 +58,41 @@ def _field_for(writer: Reading, argument: str) -> str:
     return things if len(writer.arguments) == 1 else f"{things}_{argument}"
 
 
-def _only(writer: Reading) -> str:
-    return "_".join(writer.name.things) if len(writer.arguments) == 1 else ""
-
-
 def _writer(writer: Reading, draft: Draft) -> Behaviour | None:
-    topic = set(stems(writer.tool.name)) - _GENERAL
-    echoed = [f for f in draft.known if spelling(f) in map(spelling, _shown(writer))]
+    topic, verb = set(stems(writer.tool.name)) - _GENERAL, writer.name.verb
+    echoed = [f for f in draft.known if any(counterpart(name, [f]) for name in _shown(writer))]
     near = echoed or [f for f in draft.known if topic.intersection(stems(f))]
-    if not near or not writer.name.verb:
+    if not near or not verb:
         return None
+    items = draft.known[near[0]].get("items", {"type": "object"})
+    if is_scalar(items) and len(writer.required) == 1 and verb in _JOINING + _LEAVING:
+        moved = {writer.required[0]: draft.field(near[0], {})}
+        adds, subtracts = (moved, {}) if verb in _JOINING else ({}, moved)
+        return Behaviour("update", KIND, adds=adds, subtracts=subtracts, receipt=True)
     if writer.name.sense in ("increase", "decrease"):
-        writer.action, writer.kind = "update", KIND
-        moved = movements(writer, {KIND: draft})
-        writer.action, writer.kind = "answer", ""
-        return (
-            Behaviour(
-                "update",
-                KIND,
-                receipt=True,
-                adds=moved.get("adds", {}),
-                subtracts=moved.get("subtracts", {}),
-            )
-            if moved
-            else None
-        )
+        updater = replace(writer, action="update", kind=KIND)
+        amounts: dict[str, Any] = movements(updater, {KIND: draft})
+        return Behaviour("update", KIND, receipt=True, **amounts) if amounts else None
     sets: dict[str, str] = {}
     for name, schema in writer.arguments.items():
         said = set(stems(name))
-        fitting = [
-            f for f in draft.known if f not in sets.values() and _takes(draft.known[f], schema)
-        ]
+        fitting = [f for f, held in draft.known.items() if _takes(held, schema)]
+        fitting = [field for field in fitting if field not in sets.values()]
         named = [f for f in fitting if said <= set(stems(f)) and (f in near or len(said) > 1)]
         named = named or [f for f in fitting if said & _MEASURES & set(stems(f))]
-        alone = [
-            f for f in fitting if f in near and (choices(schema) or _field_for(writer, name) == f)
-        ]
+        own = _field_for(writer, name)
+        alone = [field for field in fitting if field in near and (choices(schema) or field == own)]
         if found := named or alone:
             sets[name] = draft.field(found[0], {})
-            if listed := choices(draft.known[found[0]]):
-                draft.known[found[0]] = draft.known[found[0]] | {"enum": listed}
+            if listed := choices(held := draft.known[found[0]]):
+                listed = [*listed, *(coerce(each, {"enum": listed}) for each in choices(schema))]
+                draft.known[found[0]] = held | {"enum": list(dict.fromkeys(listed))}
     assigns: dict[str, str | bool] = {}
-    done = past_tense(writer.name.verb)
+    done = past_tense(verb)
     for field in (field for field in near if field not in sets.values()):
         if done in choices(draft.known[field]):
             assigns[draft.field(field, {})] = done
-        elif draft.known[field].get("type") == "boolean" and writer.name.verb in stems(field):
+        elif draft.known[field].get("type") == "boolean" and verb in stems(field):
             assigns[draft.field(field, {})] = True
     if not sets and not assigns:
         return None
@@ -107,9 +101,9 @@ def _writer(writer: Reading, draft: Draft) -> Behaviour | None:
 
 
 def _takes(field: Schema, argument: Schema) -> bool:
-    """Whether a field can hold every value of an argument."""
+    """Whether a field holds the sort of value that an argument gives."""
     if listed := choices(field):
-        given = choices(argument)
-        return bool(given) and all(coerce(each, {"enum": listed}) in listed for each in given)
-    numeric = {field.get("type"), argument.get("type")} <= {"integer", "number"}
+        held = [coerce(each, {"enum": listed}) in listed for each in choices(argument)]
+        return 2 * sum(held) > len(held)
+    numeric = is_number(field) and is_number(argument)
     return is_scalar(field) and (numeric or field.get("type") == argument.get("type"))

@@ -9,6 +9,7 @@ from tool_simulation.stages.environments.values.moments import stated_layout
 from tool_simulation.stages.environments.values.names import is_id, spelling, stems
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties, telling
 from tool_simulation.stages.environments.world.fitting import counterpart
+from tool_simulation.stages.environments.world.inference.reading import Reading
 from tool_simulation.stages.environments.world.spec import Kind
 
 MOST_FIELDS = 10
@@ -26,6 +27,7 @@ _LABELS = (
 class Draft:
     def __init__(self, name: str) -> None:
         self.name = name
+        self.tools: list[Reading] = []  # those that are about it
         self.known: dict[str, Schema] = {}  # every field that any tool mentions
         self.filled: dict[str, None] = {}  # those that made-up records have
         self.written: dict[str, None] = {}
@@ -46,6 +48,9 @@ class Draft:
                 self.shown.add(field)
         self.filled |= dict.fromkeys(self.find(name) or name for name in telling(record, room))
 
+    def does(self, *actions: str) -> list[Reading]:
+        return [each for each in self.tools if each.action in actions]
+
     def find(self, name: str) -> str:
         return counterpart(name, self.known, self.name, self.id)
 
@@ -55,12 +60,12 @@ class Draft:
         held = self.known.get(field, {})
         if not held or held.get("type") == schema.get("type"):
             merged = {k: v for k, v in schema.items() if k != "default"} | held
-            if "enum" in schema and not (
-                field in self.shown and field not in self.open and choices(held)
-            ):
+            closed = field in self.shown and field not in self.open and choices(held)
+            if "enum" in schema and not closed:
                 self.open.add(field)
-                both = {spelling(str(v)): v for v in (*schema["enum"], *held.get("enum", ()))}
-                merged["enum"] = [value for key, value in both.items() if key != "all"] or ["all"]
+                listed = (*schema["enum"], *held.get("enum", ()))
+                both = {spelling(str(v)): v for v in listed if v is not None}
+                merged["enum"] = [v for k, v in both.items() if k != "all"] or ["all"]
             elif "enum" not in held:
                 merged.pop("enum", None)
             if field in self.shown and _says_more(schema, held):
@@ -77,9 +82,8 @@ class Draft:
             if meaning_of(field, schema, self.name) not in MOMENTS and field not in self.links
         ]
         labels = (*_LABELS, "username", "login", "email") if is_person(self.name) else _LABELS
-        self.label = next(
-            filter(None, (counterpart(each, texts, self.name) for each in labels)), ""
-        )
+        found = (counterpart(each, texts, self.name) for each in labels)
+        self.label = next(filter(None, found), "")
         if not self.label and is_person(self.name):
             self.label = next((field for field in texts if stems(field)[-1:] == ("name",)), "")
         if self.id in texts and stems(self.id)[-1] in ("name", "username", "key", "path", "slug"):
@@ -95,11 +99,12 @@ class Draft:
         return Kind(self.id, self.label, self.parent, self.links, None, fields, optional)
 
 
+Drafts = dict[str, Draft]
+
+
 def _says_more(schema: Schema, other: Schema) -> bool:
     def conventions(each: Schema) -> bool:
-        return bool(
-            examples(each) or choices(each) or any(stated_range(each)) or stated_layout(each)
-        )
+        return any((examples(each), choices(each), *stated_range(each), stated_layout(each)))
 
     return "description" in schema and conventions(schema) and not conventions(other)
 

@@ -5,27 +5,26 @@ from typing import Any
 from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.lexicon import table
 from tool_simulation.stages.environments.values.names import is_id, plural, spelling, stems, words
+from tool_simulation.stages.environments.world.fitting import is_number
 from tool_simulation.stages.environments.world.inference.drafts import Draft
 from tool_simulation.stages.environments.world.inference.reading import Reading
 from tool_simulation.stages.environments.world.spec import Condition, noun
 from tool_simulation.stages.environments.world.verbs import past_tense, sense_of
 
 _STOCKS = ("balance", "credit", "stock", "quantity", "inventory", "point", "level", "amount")
-_OPPOSITES = {
-    "enable": "disable",
-    "activate": "deactivate",
-    "resume": "pause",
-    "restore": "archive",
-}
-_OPPOSITES |= {undo: do for do, undo in _OPPOSITES.items() if do in ("enable", "activate")}
+_OPPOSITES = {"enable": "disable", "disable": "enable", "resume": "pause", "restore": "archive"}
+_OPPOSITES |= {"activate": "deactivate", "deactivate": "activate"}
 _FINAL = ("delivered", "completed", "shipped", "refunded", "finished", "succeeded", "failed")
 _RENEWING = ("rotate", "regenerate", "refresh", "renew", "reset")
 
 
 def state_change(reading: Reading, draft: Draft) -> dict[str, Any]:
     """The `assigns`, `requires` and `renews` of a tool such as close_ticket."""
-    verb = reading.name.verb
-    done = past_tense(verb)
+    verb, done = reading.name.verb, past_tense(reading.name.verb)
+    if verb == "mark":
+        return _marking(reading, draft)
+    if reading.name.sense != "state":
+        return {}
     if verb in _RENEWING:
         names = (*reading.name.things, "secret", "token", "key", "expires_at")
         fields = [f for f in map(draft.find, names) if f and f != draft.id]
@@ -33,61 +32,61 @@ def state_change(reading: Reading, draft: Draft) -> dict[str, Any]:
     if set(stems("_".join(reading.name.things))) - set(stems(draft.name)) and draft.id:
         return {}
     targets = table("states").get(verb) or [done]
-    field, value = _declared_state(draft, verb, targets)
-    if not field:
-        undone = verb.removeprefix("un") if verb.startswith("un") else ""
-        field = draft.find("status") or draft.find("state")
-        flag = undone or verb in table("states")["flags"]
-        shown = draft.known.get(field, {}).get("examples", ())
-        if undone and past_tense(undone) in shown:
-            value = shown[0]
-        elif field in draft.open and not flag:
-            value = targets[0]
-            draft.field(field, {"type": "string", "enum": [value]})
-        elif (
-            field
-            and not flag
-            and draft.known[field].get("type") == "string"
-            and "enum" not in draft.known[field]
-        ):
-            value = targets[0]
-        elif field or flag:
-            enabling = verb in ("enable", "disable")
-            name = "enabled" if enabling else past_tense(undone or verb)
-            field, value = draft.field(name, {"type": "boolean"}), verb != "disable" and not undone
-        else:
-            field, value = draft.field("status", {"type": "string"}), targets[0]
-        if isinstance(value, str) and "enum" not in draft.known[field]:
-            start = table("states").get(
-                f"before {verb}", ["active" if value != "active" else "inactive"]
-            )[0]
-            shown = draft.known[field].get("examples") or [start]
-            shown = list(dict.fromkeys([*shown, value]))
-            draft.known[field] = {"default": shown[0]} | draft.known[field] | {"examples": shown}
+    field, value = _declared_state(draft, verb, targets) or _new_state(draft, verb, targets[0])
     draft.filled[field] = None
-    final = [
-        each
-        for each in choices(draft.known[field])
-        if verb == "cancel" and str(each).lower() in _FINAL
-    ]
-    state = value if isinstance(value, str) else done
-    requires = [
-        Condition(field, none_of=(value,), error=f"The {noun(draft.name)} is already {state}.")
-    ]
-    if final:
-        error = f"The {noun(draft.name)} can no longer be {done}."
-        requires.append(Condition(field, none_of=tuple(final), error=error))
+    subject, state = f"The {noun(draft.name)}", value if isinstance(value, str) else done
+    requires = [Condition(field, none_of=(value,), error=f"{subject} is already {state}.")]
+    final = tuple(each for each in choices(draft.known[field]) if str(each).lower() in _FINAL)
+    if final and verb == "cancel":
+        error = f"{subject} can no longer be {done}."
+        requires.append(Condition(field, none_of=final, error=error))
     stamp = draft.find(f"{done}_at")
-    renews = (draft.field(stamp, {}),) if stamp else ()
     repeatable = verb in ("restart", "reboot", "retry") or not draft.id
     return {
         "assigns": {field: value},
         "requires": () if repeatable else tuple(requires),
-        "renews": renews,
+        "renews": (draft.field(stamp, {}),) if stamp else (),
     }
 
 
-def _declared_state(draft: Draft, verb: str, targets: list[str]) -> tuple[str, Any]:
+def _new_state(draft: Draft, verb: str, target: str) -> tuple[str, Any]:
+    """The field and the value for a state that no schema declares."""
+    undone = verb.removeprefix("un") if verb.startswith("un") else ""
+    field = draft.find("status") or draft.find("state")
+    flag, held = undone or verb in table("states")["flags"], draft.known.get(field, {})
+    if undone and past_tense(undone) in held.get("examples", ()):
+        target = held["examples"][0]
+    elif field in draft.open and not flag:
+        draft.field(field, {"type": "string", "enum": [target]})
+    elif flag or (field and (held.get("type") != "string" or "enum" in held)):
+        name = "enabled" if verb in ("enable", "disable") else past_tense(undone or verb)
+        return draft.field(name, {"type": "boolean"}), verb != "disable" and not undone
+    field = field or draft.field("status", {"type": "string"})
+    if "enum" not in (held := draft.known[field]):
+        other = "inactive" if target == "active" else "active"
+        start = table("states").get(f"before {verb}", [other])
+        shown = list(dict.fromkeys([*(held.get("examples") or start[:1]), target]))
+        draft.known[field] = {"default": shown[0]} | held | {"examples": shown}
+    return field, target
+
+
+def _marking(reading: Reading, draft: Draft) -> dict[str, Any]:
+    """mark_as_read sets a flag, and mark_done a status."""
+    said = [word for word in words(reading.tool.name) if word not in ("mark", "as")]
+    if not said or said[-1] in stems(draft.name):
+        return {}
+    for field, schema in draft.known.items():
+        if found := [each for each in choices(schema) if str(each).lower().startswith(said[-1])]:
+            return {"assigns": {draft.field(field, {}): found[0]}}
+    state = said[-1].removeprefix("un")
+    field = draft.find(state) or draft.find(f"is_{state}") or state
+    held = draft.known.get(field, {} if reading.tool.route else {"type": "boolean"})
+    if held.get("type") != "boolean":
+        return {}
+    return {"assigns": {draft.field(field, {"type": "boolean"}): state == said[-1]}}
+
+
+def _declared_state(draft: Draft, verb: str, targets: list[str]) -> tuple[str, Any] | None:
     for target in targets:
         for field, schema in draft.known.items():
             for choice in choices(schema) if {"status", "state"} & set(stems(field)) else ():
@@ -100,27 +99,19 @@ def _declared_state(draft: Draft, verb: str, targets: list[str]) -> tuple[str, A
             field = draft.find(name) or draft.find(f"is_{name}")
             if field and draft.known[field].get("type") == "boolean":
                 return field, value
-    return "", None
+    return None
 
 
 def movements(reading: Reading, drafts: dict[str, Draft]) -> dict[str, dict[str, str]]:
     """The `adds` and `subtracts` of a tool that moves an amount or a list's items."""
     name, draft = reading.name, drafts[reading.kind]
-    sense = sense_of(reading.kind) if reading.action == "create" else name.sense
-    sense = (
-        {"add": "increase", "remove": "decrease"}.get(name.verb, sense)
-        if reading.action == "update"
-        else sense
-    )
-    free = [
-        a for a in reading.arguments if a not in (reading.id, *reading.refs, *reading.describes)
-    ]
-    numbers = [
-        a
-        for a in free
-        if reading.arguments[a].get("type") in ("integer", "number") and not is_id(a)
-    ]
-    amount = next((a for a in numbers if a in reading.required), next(iter(numbers), ""))
+    sense = {"add": "increase", "remove": "decrease"}.get(name.verb, name.sense)
+    if reading.action == "create":  # creating a deposit or a withdrawal
+        sense = sense_of(reading.kind)
+    naming = (reading.id, *reading.refs, *reading.describes)
+    free = [argument for argument in reading.arguments if argument not in naming]
+    numbers = [a for a in free if is_number(reading.arguments[a]) and not is_id(a)]
+    amount = min(numbers, key=lambda argument: argument not in reading.required, default="")
     if name.sense == "update" and amount and {"delta", "adjustment", "change"} & set(stems(amount)):
         sense = "increase"
     holders = {reading.id: reading.kind} if reading.action == "update" else {}
@@ -129,17 +120,12 @@ def movements(reading: Reading, drafts: dict[str, Draft]) -> dict[str, dict[str,
     def stock(argument: str, *, needed: bool) -> str:
         holder = drafts[holders[argument]]
         wanted = [*stems("_".join(name.things)), *stems(amount)[:-1], *_STOCKS]
-        numeric = [
-            f
-            for f, s in holder.known.items()
-            if s.get("type") in ("integer", "number") and not is_id(f)
-        ]
+        numeric = [f for f, schema in holder.known.items() if is_number(schema) and not is_id(f)]
         field = next((f for word in wanted for f in numeric if word in stems(f)), "")
         if not field and needed and not holder.shown:
             field = "stock" if "quantity" in stems(amount) else "balance"
-        field = field and holder.field(
-            field, {} if holder.find(field) else {"type": reading.arguments[amount]["type"]}
-        )
+        schema = {} if holder.find(field) else {"type": reading.arguments[amount]["type"]}
+        field = field and holder.field(field, schema)
         return field if not field or argument == reading.id else f"{argument}.{field}"
 
     paying = [a for a in holders if {"from", "source", "sender"} & set(words(a)) or a == reading.id]

@@ -1,79 +1,85 @@
 """From the readings of all tools to each kind's fields, id and links."""
 
+import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import chain
 
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.names import is_id, spelling, stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
 from tool_simulation.stages.environments.world.fitting import counterpart
-from tool_simulation.stages.environments.world.inference.drafts import Draft
+from tool_simulation.stages.environments.world.inference.drafts import Draft, Drafts
 from tool_simulation.stages.environments.world.inference.nouns import KindNames
-from tool_simulation.stages.environments.world.inference.reading import Reading, key_owner
+from tool_simulation.stages.environments.world.inference.reading import RECEIPT_WORDS, Reading
+from tool_simulation.stages.environments.world.spec import reachable
 from tool_simulation.stages.environments.world.topics import usual_fields
+from tool_simulation.stages.environments.world.verbs import is_key, key_owner
 
 _ALIKE = (
     {"status", "state"},
     {"name", "title", "subject"},
+    {"summary", "title"},
     {"city", "location", "address", "area"},
-    {"text", "body", "message", "content"},
+    {"text", "body", "message", "content", "comment"},
     {"date", "in", "start"},
+    {"start", "time"},
     {"director", "directed"},
 )
-_RECEIPT_WORDS = {"status", "message", "success", "ok", "result", "code", "error", "content"}
+_ID_OF = re.compile(r"(?:\w+ ){0,2}(?:id|identifier) of (?:the|an?) (\w+(?: \w+)?)", re.I)
 
 
-def draft_kinds(readings: list[Reading]) -> dict[str, Draft]:
+def draft_kinds(readings: list[Reading]) -> Drafts:
     names = [kind for each in readings for kind in (each.kind, *each.refs.values()) if kind]
     drafts = {name: Draft(name) for name in names}
-    for action in ("read", "list", "create", "update"):
-        for each in readings:
-            if each.action == action and not each.part and shows_record(each, drafts[each.kind]):
-                drafts[each.kind].learn(each.locate()[1])
-    own: dict[str, list[Reading]] = defaultdict(list)
     referring: dict[str, list[tuple[str, Schema]]] = defaultdict(list)
     for each in readings:
-        own[each.kind].append(each)
+        if each.kind:
+            drafts[each.kind].tools.append(each)
         for name, kind in each.refs.items():
             referring[kind].append((name, each.arguments[name].get("items", each.arguments[name])))
     for draft in drafts.values():
-        _choose_id(draft, own[draft.name], referring[draft.name])
+        for each in chain(*map(draft.does, ("read", "list", "create", "update"))):
+            if not each.part and shows_record(each, draft):
+                draft.learn(each.record)
+        _choose_id(draft, referring[draft.name])
     kinds = KindNames(name for name, draft in drafts.items() if draft.id)
     identified = [each for each in readings if each.kind and drafts[each.kind].id]
     # The surest links go first, since a link that would close a circle is left out.
+    bare = {name for each in readings for name in each.arguments if each.location(name) == "path"}
     for each in readings:
-        _find_more_refs(each, kinds, drafts)
+        if each.tool.route:
+            _find_more_refs(each, kinds, drafts, bare)
     for each in identified:
         _link_refs(each, _owning(each), drafts)
     for each in identified:
         if each.action in ("create", "list"):
-            _link_refs(each, [n for n in each.refs if is_scalar(each.arguments[n])], drafts)
-    for draft in drafts.values():
-        if draft.id:
-            _link_fields(draft, kinds, drafts)
+            _link_refs(each, filter(each.takes_one, each.refs), drafts)
+    for name in kinds:
+        _link_fields(drafts[name], kinds, drafts, bare)
     for each in identified:  # a site's `session_id` is hardly that of a session within the site
-        each.refs = {
-            name: kind
-            for name, kind in each.refs.items()
-            if name in each.required
-            or kind == each.kind
-            or not _leads_to(drafts[kind], each.kind, drafts)
-        }
+        for name, kind in list(each.refs.items()):
+            inside = kind != each.kind and each.kind in reachable(drafts, kind)
+            if inside and name not in each.required:
+                del each.refs[name]
     for draft in drafts.values():
-        _choose_parent(draft, drafts, own[draft.name])
+        _choose_parent(draft, drafts)
     return drafts
 
 
 def shows_record(reading: Reading, draft: Draft) -> bool:
     """Whether a reply holds the record, and is not merely a receipt."""
-    shown = properties(reading.locate()[1])
+    shown = properties(reading.record)
     if reading.action in ("read", "list"):
         return True
+    if reading.action == "delete" and "deleted" in shown:
+        return False
     if draft.shown:
         shared = [name for name in shown if draft.find(name) in draft.shown]
-        telling = [name for name in shared if not is_id(name) and name not in _RECEIPT_WORDS]
+        telling = [name for name in shared if not is_id(name) and name not in RECEIPT_WORDS]
         return bool(telling) and len(shared) >= 0.6 * len(shown)
     echoed = [name for name in shown if counterpart(name, reading.arguments, draft.name)]
-    told = [n for n in shown if not (is_id(n) or _RECEIPT_WORDS.intersection(words(n)))]
+    told = [n for n in shown if not (is_id(n) or RECEIPT_WORDS.intersection(words(n)))]
     own_id = any(key_owner(name) in ((), stems(draft.name)) for name in shown)
     return bool(told) and (own_id or len(echoed) > 1)
 
@@ -81,22 +87,25 @@ def shows_record(reading: Reading, draft: Draft) -> bool:
 def key_field(argument: str, schema: Schema, draft: Draft) -> str:
     """The field that an argument picks a record by."""
     said, scalars = stems(argument) or ("id",), [f for f, s in draft.known.items() if is_scalar(s)]
+    if argument == "source" and draft.id and argument not in scalars:
+        return draft.id
+    if said == stems(draft.name) and draft.id == "name":
+        return draft.id  # /pools/{pool}/workers, where there is /pools/{name}
     # `uidOrKey` is the uid, and `addonName` the name.
     ends = () if is_id(argument) else sorted((said[-1], said[0]), key=lambda word: not is_id(word))
     for name in (argument, *ends):
         if found := counterpart(name, scalars, draft.name):
             return found
-    if key_owner(argument) is not None:
+    if is_key(argument):
         return draft.id or _own_id(draft) or ("number" if said[-1] == "number" else "id")
     if said[-1].endswith(("name", "path", "slug", "email", "sha")):
         return said[-1]
-    if said[-1] == "source" and draft.id:
-        return draft.id
     # What is left is named for the kind, as `repo` is, or is a code of its own, as `sku` is.
     for_kind = stems(draft.name)[-1].startswith(said[-1]) or draft.shown
-    return _own_id(draft) or (
-        argument if not for_kind else "name" if schema.get("type") == "string" else "id"
-    )
+    usual, own = "name" if schema.get("type") == "string" else "id", _own_id(draft)
+    if own and usual in draft.known and draft.known[own].get("type") == "integer":
+        return usual  # a text is no number
+    return own or (usual if for_kind else argument)
 
 
 def _own_id(draft: Draft) -> str:
@@ -105,26 +114,22 @@ def _own_id(draft: Draft) -> str:
     return min(found, key=lambda field: (not is_id(field), len(field)), default="")
 
 
-def _choose_id(draft: Draft, own: list[Reading], refs: list[tuple[str, Schema]]) -> None:
-    uses = [(each.id, each.arguments[each.id]) for each in own if each.id] + refs
-    if not uses and all(each.action in ("read", "update") for each in own):
+def _choose_id(draft: Draft, refs: list[tuple[str, Schema]]) -> None:
+    picking = draft.does("read", "update", "delete") + draft.does("create")
+    uses = [(each.id, each.arguments[each.id]) for each in picking if each.id] + refs
+    if not uses and not draft.does("create", "list", "delete"):
         return  # there is only one
-    uses.sort(key=lambda use: key_owner(use[0]) is None)
-    votes: Counter[str] = Counter()
+    uses.sort(key=lambda use: not is_key(use[0]))
+    votes = Counter[str]()
     for name, schema in uses:
         field = key_field(name, schema, draft)
         draft.id = draft.id or field
         votes[field] += 1
         _agree(draft, field, name, schema)
-    draft.id = max(votes, key=lambda f: (key_owner(f) is not None, votes[f]), default="")
+    draft.id = max(votes, key=lambda f: (is_key(f), votes[f]), default="")
     if not draft.id:
-        receipts = [each.reply for each in own if each.action == "create"]
-        given = [
-            s
-            for r in receipts
-            for n, s in properties(r).items()
-            if key_owner(n) in ((), stems(draft.name))
-        ]
+        receipts = [p for each in draft.does("create") for p in properties(each.reply).items()]
+        given = [schema for name, schema in receipts if key_owner(name) in ((), stems(draft.name))]
         draft.id = _own_id(draft) or "id"
         draft.known.setdefault(draft.id, given[0] if given else {"type": "string"})
     draft.filled[draft.id] = None
@@ -145,20 +150,39 @@ def _agree(draft: Draft, field: str, argument: str, schema: Schema) -> None:
     draft.known[field], draft.filled[field] = merged, None
 
 
-def _find_more_refs(reading: Reading, kinds: KindNames, drafts: dict[str, Draft]) -> None:
+def _find_more_refs(reading: Reading, kinds: KindNames, drafts: Drafts, bare: set[str]) -> None:
     """An operation's ids outside its path."""
-    if reading.tool.route:
-        for name, schema in reading.arguments.items():
-            kind = kinds.held_by(name, stems(reading.kind)) if is_id(name) else ""
-            itself = kind == reading.kind and len(stems(name)) <= len(stems(kind)) + 1
-            wanted = schema.get("items", schema).get("type")
-
-            if kind and not itself and name != reading.id and _fits(drafts[kind], wanted):
-                reading.refs.setdefault(name, kind)
+    for name, schema in reading.arguments.items():
+        kind = _kind_held(name, schema, kinds, bare, stems(reading.kind))
+        itself = kind == reading.kind and len(stems(name)) <= len(stems(kind)) + 1
+        if kind and not itself and name != reading.id and _fits(drafts[kind], schema):
+            reading.refs.setdefault(name, kind)
 
 
-def _fits(target: Draft, wanted: str | None) -> bool:
+def _kind_held(
+    name: str, schema: Schema, kinds: KindNames, bare: set[str], context: tuple[str, ...] = ()
+) -> str:
+    """The kind whose id an argument or a field holds. `bare` are the API's path variables."""
+    if is_id(name):
+        return kinds.held_by(name, context)
+    if not is_scalar(schema) or "enum" in schema or is_key(name):
+        return ""
+    # A `customer` may be an id or a name, so it needs some sign of being an id.
+    sure = name in bare or schema.get("type") == "integer" or schema.get("format") == "uuid"
+    told = _identified(schema)
+    named = ["_".join(words(name))] if told or (sure and name not in ("page", "order")) else []
+    return next((kind for kind in (*named, "_".join(told), *told[::-1]) if kind in kinds), "")
+
+
+def _identified(schema: Schema) -> tuple[str, ...]:
+    """The words after "The ID of the" in a description."""
+    found = _ID_OF.match(schema.get("description", ""))
+    return stems(found[1]) if found else ()
+
+
+def _fits(target: Draft, schema: Schema) -> bool:
     held = target.known[target.id].get("type", "string")
+    wanted = schema.get("items", schema).get("type")
     return wanted in (held, "string", None) or (wanted, held) == ("number", "integer")
 
 
@@ -166,86 +190,76 @@ def link_field(draft: Draft, argument: str, target: Draft) -> str:
     """The field that holds the id of the record which an argument names."""
     if (found := draft.find(argument)) in draft.links:
         return found
+    if found and found != draft.id and is_scalar(held := draft.known[found]):
+        for_kind = stems(found) == stems(target.name) or target.name in _identified(held)
+        if for_kind and found in draft.shown and key_field(argument, {}, target) == target.id:
+            return found
     if is_id(argument) and len(stems(argument)) > 1 and found != draft.id:
         plain = stems(argument)[:-1] in (stems(target.name), stems(target.name)[-1:])
         if found or not plain:
             return found or argument
     linked = (field for field, kind in draft.links.items() if kind == target.name)
-    by = "id" if key_owner(target.id) is not None else stems(target.id)[-1]
-    return (
-        next(linked, "") or counterpart(f"{target.name}_{by}", draft.known) or f"{target.name}_{by}"
-    )
+    by = "id" if is_key(target.id) else stems(target.id)[-1]
+    usual = f"{target.name}_{by}"
+    if (bare := draft.find(target.name)) and draft.known[bare].get("type") == "integer":
+        usual = bare
+    return next(linked, "") or counterpart(usual, draft.known) or usual
 
 
 def _owning(reading: Reading) -> list[str]:
     """The arguments that say where a record is: in the path, or needed to find or make it."""
-    places = reading.tool.route.places if reading.tool.route else {}
-    needed = reading.action == "list" or (not places and reading.action != "update")
-    return [
-        name
-        for name in reading.refs
-        if name in reading.required and is_scalar(reading.arguments[name])
-        if needed or (name in places and places[name].location == "path")
-    ]
+    needed = reading.action == "list" or (not reading.tool.route and reading.action != "update")
+    given = (name for name in reading.refs if name in reading.required and reading.takes_one(name))
+    return [name for name in given if needed or reading.location(name) == "path"]
 
 
-def _link_refs(reading: Reading, arguments: list[str], drafts: dict[str, Draft]) -> None:
+def _link_refs(reading: Reading, arguments: Iterable[str], drafts: Drafts) -> None:
     draft = drafts[reading.kind]
     for name in arguments:
         target = drafts[reading.refs[name]]
         _add_link(draft, link_field(draft, name, target), target, drafts)
 
 
-def _link_fields(draft: Draft, kinds: KindNames, drafts: dict[str, Draft]) -> None:
-    for field in list(draft.filled):
-        kind = kinds.held_by(field) if is_id(field) and is_scalar(draft.known[field]) else ""
-        if (
-            kind
-            and field not in draft.links
-            and _fits(drafts[kind], draft.known[field].get("type"))
-        ):
+def _link_fields(draft: Draft, kinds: KindNames, drafts: Drafts, bare: set[str]) -> None:
+    for field in [each for each in draft.filled if each not in draft.links]:
+        schema = draft.known[field]
+        kind = _kind_held(field, schema, kinds, bare) if is_scalar(schema) else ""
+        if kind and _fits(drafts[kind], schema):
             _add_link(draft, field, drafts[kind], drafts)
 
 
-def _choose_parent(draft: Draft, drafts: dict[str, Draft], own: list[Reading]) -> None:
+def _choose_parent(draft: Draft, drafts: Drafts) -> None:
     """The innermost of the records that a kind is found under, unless it can be made without."""
-    if any(each.action == "create" and not set(each.refs) & set(each.required) for each in own):
+    own, makers, listers = draft.tools, draft.does("create"), draft.does("list")
+    deciding = makers or [each for each in listers if each.tool.route]
+    if any(set(each.refs).isdisjoint(each.required) for each in deciding):
         return
     fields = Counter(link_field(draft, n, drafts[e.refs[n]]) for e in own for n in _owning(e))
-    made = {n for each in own if each.action == "create" for n in each.refs if n in each.required}
-    listed = [
-        (n, kind) for e in own if e.action == "list" for n, kind in e.refs.items() if n in made
-    ]
+    made = {n for each in makers for n in each.refs if n in each.required}
+    listed = [(name, kind) for each in listers for name, kind in each.refs.items() if name in made]
     fields.update(link_field(draft, name, drafts[kind]) for name, kind in listed)
     owners = [field for field, _ in fields.most_common() if field in draft.links]
 
     def depth(field: str) -> int:
-        return sum(_leads_to(drafts[draft.links[field]], draft.links[f], drafts) for f in owners)
+        return len(reachable(drafts, draft.links[field]) & {draft.links[each] for each in owners})
 
     draft.parent = max(owners, key=depth, default="")
 
 
-def _add_link(draft: Draft, field: str, target: Draft, drafts: dict[str, Draft]) -> None:
-    if field == draft.id or not target.id or _leads_to(target, draft.name, drafts):
+def _add_link(draft: Draft, field: str, target: Draft, drafts: Drafts) -> None:
+    if field == draft.id or not target.id or draft.name in reachable(drafts, target.name):
         return
     draft.links[field] = target.name
     draft.known[field] = {"type": target.known[target.id].get("type", "string")}
     draft.filled[field] = None
 
 
-def _leads_to(draft: Draft, kind: str, drafts: dict[str, Draft]) -> bool:
-    seen, waiting = set(), [draft.name]
-    while waiting and kind not in seen:
-        seen.add(name := waiting.pop())
-        waiting += [each for each in drafts[name].links.values() if each not in seen]
-    return kind in seen
-
-
-def furnish(draft: Draft, *, public: bool) -> None:
+def furnish(draft: Draft) -> None:
     """Gives a kind that no reply describes the fields that such a thing usually has."""
     if not draft.id or draft.shown:
         return
-    usual = usual_fields(("public",) * public + words(draft.name))
+    public = () if draft.does("create", "update", "delete") else ("public",)
+    usual = usual_fields(public + words(draft.name))
     if not usual and len(draft.filled) - len(draft.links) < 3:
         usual = usual_fields(("anything",))
     said = {word for field in draft.known if field not in draft.links for word in stems(field)}

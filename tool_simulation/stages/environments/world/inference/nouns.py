@@ -1,46 +1,36 @@
 """The kinds of record that tools' names speak of, and the arguments that name those records."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from tool_simulation.stages.environments.values.meanings import MOMENTS, is_person, meaning_of
 from tool_simulation.stages.environments.values.names import is_id, stems
-from tool_simulation.stages.environments.values.schemas import is_scalar, properties
-from tool_simulation.stages.environments.world.inference.reading import (
-    Reading,
-    find_list,
-    key_owner,
-    kind_name,
-)
+from tool_simulation.stages.environments.values.schemas import properties
+from tool_simulation.stages.environments.world.fitting import is_number
+from tool_simulation.stages.environments.world.inference.reading import Reading, find_list
 from tool_simulation.stages.environments.world.topics import usual_fields
-from tool_simulation.stages.environments.world.verbs import only_looks
+from tool_simulation.stages.environments.world.verbs import key_owner, kind_name, only_looks
 
 _MAKING = ("create", "add", "new", "open", "place", "register", "insert", "schedule", "submit")
 _NAMING = ("name", "title", "path", "slug", "username", "email", "sha", "key", "filename")
 _TEXTS = ("comment", "note", "message", "review", "reply", "description", "subject")
 _NO_NAMES = (*MOMENTS, *_TEXTS, "city", "location", "address", "country", "money", "year")
 _ROLES = {"receiver", "recipient", "sender", "assignee", "owner", "author", "member", "contact"}
+_LISTED = ("name", "title", "price", "author")
 _DIRECTIONS = {"from", "to", "source", "destination", "target", "parent", "new", "old"}
 _QUALIFIERS = ("latest", "recent", "current", "active", "open", "upcoming", "top", "pending")
 
 
-class KindNames:
+class KindNames(dict[str, None]):
     """Names of kinds, indexed so that a large API is read in linear time."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
-        self._names: dict[str, None] = {}
         self._by_word: dict[str, list[str]] = defaultdict(list)
         for name in names:
             self.add(name)
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
     def add(self, name: str) -> None:
-        self._names[name] = None
+        self[name] = None
         for word in {word[:3] for word in stems(name)}:
             self._by_word[word].append(name)
 
@@ -97,6 +87,7 @@ class Nouns:
 
     def _is_closed(self, kind: str) -> bool:
         names = [each.name for each in self._about[kind]]
+        names = [name for name in names if not (name.verb == "remove" and name.after)]
         kept = any(n.sense in ("create", "delete", "list") or n.verb == "write" for n in names)
         return kept or (is_person(kind) and kind in self._by_id)
 
@@ -114,11 +105,11 @@ class Nouns:
         """Whether "order status" or "credit" is only a field of another kind."""
         tools = self._about[kind]
 
+        def holder_of(argument: str) -> str:
+            return self._natural.get(argument) or others.held_by(argument, stems(kind), but=kind)
+
         def treats_as_field(each: Reading) -> bool:
-            held = {
-                n: self._natural.get(n) or others.held_by(n, stems(kind), but=kind)
-                for n in each.required
-            }
+            held = {name: holder_of(name) for name in each.required}
             holders = [holder for holder in held.values() if holder not in ("", kind)]
             rest = [name for name, holder in held.items() if holder in ("", kind)]
             if each.name.verb in ("add", "remove") and holders:
@@ -131,9 +122,15 @@ class Nouns:
         first, _, plain = kind.partition("_")
         if plain in others and (first.endswith("ed") or first in _QUALIFIERS):
             return True
-        if plain in others and first in others and all(only_looks(each.tool) for each in tools):
+        owned = first in others or first == "user"
+        if plain in others and owned and all(only_looks(each.tool) for each in tools):
             return True
         return bool(tools) and all(map(treats_as_field, tools))
+
+    def is_only_made(self, kind: str) -> bool:
+        """Whether no tool speaks of a kind but the one that creates it."""
+        senses = [each.name.sense for each in self._about[kind]]
+        return senses == ["create"] and kind not in self._by_id
 
     def goes_by_name(self, kind: str) -> bool:
         """Whether the tools know a kind's records only by the name that their creator chose."""
@@ -145,7 +142,7 @@ class Nouns:
     def key(self, reading: Reading, kind: str) -> str:
         """The argument that picks a record of this kind."""
         context, required = stems(kind), reading.required
-        single = [name for name, schema in reading.arguments.items() if is_scalar(schema)]
+        single = list(filter(reading.takes_one, reading.arguments))
         single.sort(key=lambda name: (name not in required, bool(_DIRECTIONS & set(stems(name)))))
         for name in single:
             holds = self._natural.get(name) or self.kinds.held_by(name, context)
@@ -194,9 +191,7 @@ def _lists_records(reading: Reading, kind: str) -> bool:
     if listed := find_list(reading.reply, kind):
         return plainly or bool(properties(listed[1]))
     usual = usual_fields(reading.name.things[-2:])
-    return reading.shapeless and (
-        plainly or bool(usual.keys() & {"name", "title", "price", "author"})
-    )
+    return reading.shapeless and (plainly or any(map(usual.get, _LISTED)))
 
 
 def _can_name(argument: str, reading: Reading) -> bool:
@@ -205,17 +200,18 @@ def _can_name(argument: str, reading: Reading) -> bool:
 
 
 def _natural_key(tools: list[Reading]) -> str:
-    """An argument such as `sku`, which a record is created with and later fetched by."""
-    given = {name for each in tools if each.name.sense == "create" for name in each.required}
-    for each in tools:
-        if each.name.sense in ("read", "delete") and len(each.required) == 1:
-            (name,) = each.required
-            if name in given and not (is_id(name) or name in _NAMING) and _can_name(name, each):
+    """An argument such as `sku`, which a record gets when it is made and is later found by."""
+    makers = [each for each in tools if each.name.sense in ("create", "send")]
+    given = {name for each in makers if each.name.sense == "create" for name in each.required}
+    issued = {n for each in makers for n in properties(each.reply) if n not in each.arguments}
+    for each in (each for each in tools if each.name.sense in ("read", "delete")):
+        for name in each.required:
+            plain = not (is_id(name) or name in _NAMING) and _can_name(name, each)
+            if plain and (name in issued or (name in given and len(each.required) == 1)):
                 return name
     return ""
 
 
 def _is_amount_of(kind: str, argument: str, reading: Reading) -> bool:
-    numeric = reading.arguments[argument].get("type") in ("integer", "number")
-    said = stems(argument)
+    said, numeric = stems(argument), is_number(reading.arguments[argument])
     return not is_id(argument) and (numeric or (said == stems(kind) and said[-1] not in _TEXTS))

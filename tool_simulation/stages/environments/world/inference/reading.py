@@ -3,21 +3,18 @@
 from dataclasses import dataclass, field
 
 from tool_simulation.core.toolset import Schema, Tool
-from tool_simulation.stages.environments.values.names import is_id, stems, words
-from tool_simulation.stages.environments.values.schemas import (
-    flatten,
-    is_scalar,
-    is_shapeless,
-    properties,
-)
+from tool_simulation.stages.environments.values import flatten
+from tool_simulation.stages.environments.values.names import is_id, plural, stems, words
+from tool_simulation.stages.environments.values.schemas import is_scalar, is_shapeless, properties
+from tool_simulation.stages.environments.world.fitting import inner_part
 from tool_simulation.stages.environments.world.spec import Action
 from tool_simulation.stages.environments.world.verbs import Name, read_name
 
-_WRAPPERS = {
+WRAPPERS = {
     "data", "result", "item", "record", "hit", "value", "entry", "object", "row", "content",
     "element", "node", "list", "embedded", "response", "payload", "resource", "match", "doc",
 }  # fmt: skip
-KEY_WORDS = ("number", "no", "num", "key", "ref", "reference", "code")
+RECEIPT_WORDS = {"status", "message", "success", "ok", "result", "code", "error", "content"}
 
 
 @dataclass
@@ -34,23 +31,25 @@ class Reading:
     describes: dict[str, str] = field(default_factory=dict)  # arguments that complete a name
     part: tuple[str, ...] = ()  # the words for one field, if the tool deals with no more
     clears: bool = False  # it takes that field's value away
+    joins: bool = False  # it changes what the record belongs to, which its refs name
     overwrites: bool = False
     each: str = ""
 
     @classmethod
     def of(cls, tool: Tool) -> "Reading":
         parameters, places = flatten(tool.parameters), tool.route.places if tool.route else {}
-        arguments = {
-            name: schema
-            for name, schema in properties(parameters).items()
-            if name not in places or places[name].location not in ("header", "cookie")
-        }
+        aside = {name for name, place in places.items() if place.location in ("header", "cookie")}
+        arguments = {n: schema for n, schema in properties(parameters).items() if n not in aside}
         required = [name for name in parameters.get("required", ()) if name in arguments]
         return cls(tool, read_name(tool), arguments, required, flatten(tool.returns or {}))
 
     def means(self, action: Action, kind: str, id: str = "") -> None:
         self.action, self.kind, self.id = action, kind, id
         self.refs.pop(id, None)
+
+    @property
+    def method(self) -> str:
+        return self.tool.route.method if self.tool.route else ""
 
     @property
     def shapeless(self) -> bool:
@@ -62,6 +61,30 @@ class Reading:
         if found and (self.action == "list" or self.each or self.reply.get("type") == "array"):
             return found
         return _find_record(self.reply, self.kind)
+
+    @property
+    def record(self) -> Schema:
+        """The schema of one record in the reply, with any `attributes` as its own properties."""
+        record = self.locate()[1]
+        if not (name := inner_part(record)):
+            return record
+        outer = {key: each for key, each in properties(record).items() if key != name}
+        inner = properties(record)[name]
+        required = [*outer, *inner.get("required", ())]
+        return {"properties": properties(inner) | outer, "required": required}
+
+    def location(self, argument: str) -> str:
+        """Where an argument travels in a request, or ""."""
+        places = self.tool.route.places if self.tool.route else {}
+        return places[argument].location if argument in places else ""
+
+    def shows_one(self, kind: str) -> bool:
+        """Whether the reply wraps one record, and no list."""
+        at, record = _find_record(self.reply, kind)
+        return bool(at) and "id" in properties(record) and not find_list(self.reply, kind)
+
+    def takes_one(self, argument: str) -> bool:
+        return argument in self.arguments and is_scalar(self.arguments[argument])
 
 
 def find_list(schema: Schema, kind: str, depth: int = 2) -> tuple[str, Schema] | None:
@@ -76,6 +99,9 @@ def find_list(schema: Schema, kind: str, depth: int = 2) -> tuple[str, Schema] |
         named = of_objects
     if named:
         return named[0], known[named[0]]["items"]
+    for name, inner in known.items():  # a mapping of records
+        if kind and inner.get("type") == "object" and is_shapeless(inner) and _are(name, kind):
+            return name, {}
     for name, inner in known.items() if depth else ():
         if _names_payload(name, kind) and (found := find_list(inner, kind, depth - 1)):
             return f"{name}.{found[0]}", found[1]
@@ -86,26 +112,19 @@ def _find_record(schema: Schema, kind: str) -> tuple[str, Schema]:
     known = properties(schema)
     if not any(words(name) in (("id",), ("name",), ("title",)) for name in known):
         for name, inner in known.items():
-            if properties(inner) and (_names_payload(name, kind) or len(known) == 1):
-                below, record = (
-                    _find_record(inner, kind) if len(properties(inner)) < 3 else ("", inner)
-                )
+            alone = known.keys() - {name} <= {"ok", "success"}
+            if properties(inner) and (_names_payload(name, kind) or alone):
+                thin = len(properties(inner)) < 3  # another wrapper, perhaps
+                below, record = _find_record(inner, kind) if thin else ("", inner)
                 return f"{name}.{below}".rstrip("."), record
     return "", schema
 
 
 def _names_payload(name: str, kind: str) -> bool:
-    said = [word for word in stems(name) if word not in _WRAPPERS]
-    return not said or said[-1] == stems(kind)[-1] if kind else not said
+    said = [word for word in stems(name) if word not in WRAPPERS and word != "history"]
+    return not said or said[-1:] == list(stems(kind)[-1:])
 
 
-def key_owner(argument: str) -> tuple[str, ...] | None:
-    """("pull",) for `pullNumber`, () for `id`, and None for what is no identifier."""
-    said = stems(argument)
-    if is_id(argument) or (len(said) > 1 and said[-1] in KEY_WORDS):
-        return said[:-1]
-    return None
-
-
-def kind_name(said: tuple[str, ...]) -> str:
-    return "_".join((*said[:-1], *stems("_".join(said[-1:]))))
+def _are(name: str, kind: str) -> bool:
+    said, one = words(name), stems(kind)[-1]
+    return said[-1:] == (plural(one),) or said[-2:] in ((one, "list"), (one, "history"))

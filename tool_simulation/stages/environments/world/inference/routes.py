@@ -2,22 +2,22 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 from tool_simulation.core.toolset import Route
 from tool_simulation.stages.environments.values.names import singular, stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
-from tool_simulation.stages.environments.world.inference.reading import (
-    Reading,
-    find_list,
-    key_owner,
-    kind_name,
-)
-from tool_simulation.stages.environments.world.verbs import sense_of
+from tool_simulation.stages.environments.world.inference.reading import Reading, find_list
+from tool_simulation.stages.environments.world.spec import Action
+from tool_simulation.stages.environments.world.verbs import key_owner, kind_name, sense_of
 
 Path = tuple[str, ...]  # literals in the singular, and "{}" for each parameter
 _ANY = "{}"
 _PREFIX = re.compile(r"api|rest|v\d[\w.]*|\d[\d.-]*", re.I)
 _FINDING = ("list", "search")
+_DECORATIONS = ("view", "response", "dto", "model", "object", "resource", "out", "read")
+_METHODS = {"get": "GET", "detail": "GET", "update": "PATCH", "edit": "PATCH", "delete": "DELETE"}
+_ONESELF = ("me", "self", "current", "user")
 
 
 class _Operation:
@@ -30,27 +30,30 @@ class _Operation:
             for step in re.findall(r"\{[^}]*\}|[^/:{}]*[^\W_][^/:{}]*", text)
             if not _PREFIX.fullmatch(step)
         ]
+        last = self.steps[-2:]
+        if len(self.steps) > 2 and any(step[0] == "{" for step in last):
+            for verb in _METHODS.keys() & last:  # POST /pets/delete/{id} is DELETE /pets/{id}
+                if self.method in ("POST", _METHODS[verb]) or verb == "update":
+                    self.steps.remove(verb)
+                    self.method = _METHODS[verb]
         self.path: Path = tuple(_ANY if s[0] == "{" else kind_name(words(s)) for s in self.steps)
-        bodies = [name for name, place in route.places.items() if place.location == "body"]
-        self.list_body = next(
-            (name for name in bodies if reading.arguments[name].get("type") == "array"), ""
-        )
+        self.has_body = any(place.location in ("field", "body") for place in route.places.values())
+        lists = (name for name, each in reading.arguments.items() if each.get("type") == "array")
+        self.list_body = next((name for name in lists if reading.location(name) == "body"), "")
 
     @property
     def finds(self) -> bool:
         """Whether it only looks, though it may do so by POST."""
-        return self.method == "GET" or (
-            self.method == "POST"
-            and bool({self.reading.name.sense, sense_of(self.steps[-1])} & {*_FINDING, "read"})
-        )
+        senses = {self.reading.name.sense, sense_of(self.steps[-1])}
+        looks = not senses.isdisjoint((*_FINDING, "read"))
+        return self.method == "GET" or (self.method == "POST" and looks)
 
 
 def read_routes(readings: list[Reading]) -> None:
     operations = [_Operation(each, each.tool.route) for each in readings if each.tool.route]
-    api = _Api(
-        [each for each in operations if each.path and each.method not in ("HEAD", "OPTIONS")]
-    )
-    for operation in api.operations:
+    operations = [e for e in operations if e.path and e.method not in ("HEAD", "OPTIONS")]
+    api = _Api(operations)
+    for operation in operations:
         api.read(operation)
 
 
@@ -65,7 +68,6 @@ def _searches_its_parent(operation: _Operation) -> bool:
 
 class _Api:
     def __init__(self, operations: list[_Operation]) -> None:
-        self.operations = operations
         self._at: dict[Path, dict[str, _Operation]] = defaultdict(dict)
         for operation in operations:
             self._at[operation.path][operation.method] = operation
@@ -74,9 +76,8 @@ class _Api:
             for each in operations
             for end in range(1, len(each.path))
             if each.path[end] == _ANY != each.path[end - 1]
-            and not (
-                sense_of(each.path[end - 1]) in _FINDING or each.path[end - 1].startswith("by")
-            )
+            if sense_of(each.path[end - 1]) not in _FINDING
+            if not each.path[end - 1].startswith("by")
         }
         found |= {each.path: None for each in operations if self._holds_records(each)}
         found |= {each.path[:-1]: None for each in operations if _searches_its_parent(each)}
@@ -91,11 +92,8 @@ class _Api:
 
     def _holds_records(self, operation: _Operation) -> bool:
         """Whether a path that has no items below it is a collection all the same."""
-        reading, last, methods = (
-            operation.reading,
-            words(operation.steps[-1]),
-            self._at[operation.path],
-        )
+        reading, methods = operation.reading, self._at[operation.path]
+        last = words(operation.steps[-1])
         if operation.path[-1] == _ANY or not last or ("PUT" in methods and "POST" not in methods):
             return False
         plural = singular(last[-1]) != last[-1] and last[-1] not in ("settings", "stats", "details")
@@ -106,9 +104,8 @@ class _Api:
             return False
         if operation.method == "POST":
             return not operation.finds and any(properties(reading.reply))
-        return operation.method == "GET" and (
-            bool(properties(listed[1])) if listed else reading.shapeless
-        )
+        shows_records = bool(properties(listed[1])) if listed else reading.shapeless
+        return operation.method == "GET" and shows_records
 
     def _name(self, path: Path) -> str:
         """Collections share a kind if they share a schema, or a noun and many fields."""
@@ -116,19 +113,15 @@ class _Api:
         shown = self._at.get((*path, _ANY), {}).get("GET") or self._at.get(path, {}).get("GET")
         record = {}
         if shown:
-            shown.reading.kind = noun
-            listed = find_list(shown.reading.reply, noun) if shown.path == path else None
-            record = (listed or shown.reading.locate())[1]
-            shown.reading.kind = ""
+            action: Action = "list" if shown.path == path else "read"
+            record = replace(shown.reading, action=action, kind=noun).locate()[1]
         title, fields = str(record.get("title", "")), set(properties(record))
         if title in self._titles and fields:
             return self._titles[title]
         if shown and shown.path == path and words(shown.steps[-1])[-1] == stems(noun)[-1] and title:
             noun = kind_name(words(title))  # the path, such as /audit, names no thing
-        earlier = self._shapes.get(noun)
-        differs = (
-            earlier and fields and len(earlier & fields) < 0.4 * min(len(earlier), len(fields))
-        )
+        earlier = self._shapes.get(noun, set())
+        differs = len(earlier & fields) < 0.4 * min(len(earlier), len(fields))
         if differs or noun in ("type", "item", "value", "entry"):
             noun = "_".join([step for step in path if step != _ANY][-2:])
         elif stems(title)[:1] == (noun,) and len(noun) <= 3 and len(stems(title)) == 2:
@@ -143,9 +136,7 @@ class _Api:
         kind, key, end = "", "", 0  # the last record that the path names, and where
         for place, step in enumerate(operation.steps):
             argument = step[1:-1]
-            if path[place] != _ANY or not is_scalar(
-                reading.arguments.get(argument, {"type": "object"})
-            ):
+            if path[place] != _ANY or not reading.takes_one(argument):
                 continue
             if key and place == end and not self._kind_called(argument, but=kind):
                 # In /repos/{owner}/{repo}, the two name one record.
@@ -157,7 +148,9 @@ class _Api:
             key, end = argument, place + 1
             reading.refs[key] = kind
         home = next((n for n in range(len(path), end, -1) if path[:n] in self._kinds), 0)
-        if home:
+        if home == len(path) - 1 > 0 and not key and path[-1] in _ONESELF:
+            self._on_single(operation)
+        elif home:
             self._on_collection(operation, self._kinds[path[:home]], home)
         elif key and end == len(path):
             self._on_item(operation, kind, key)
@@ -169,12 +162,12 @@ class _Api:
     def _on_single(self, operation: _Operation) -> None:
         """A path such as /settings, which can be both read and written."""
         methods, name = self._at[operation.path], "_".join(words(operation.steps[-1]))
-        name = "current_user" if name in ("me", "user") else name
-        written = (
-            "GET" in methods
-            and "DELETE" not in methods
-            and not all(each.finds for each in methods.values())
-        )
+        name = "current_user" if name in _ONESELF else name
+        if name == "current_user":
+            methods = {method: each for method, each in methods.items() if method != "DELETE"}
+        if "GET" not in methods or "DELETE" in methods or operation.method not in methods:
+            return
+        written = not all(each.finds for each in methods.values())
         if written and properties(methods["GET"].reading.reply) and name not in self._shapes:
             operation.reading.means("read" if operation.method == "GET" else "update", name)
 
@@ -186,7 +179,10 @@ class _Api:
         reading, method = operation.reading, operation.method
         created_elsewhere = "POST" in self._at.get(operation.path[:-1], ())
         adds = reading.name.sense == "create" or reading.name.verb in ("put", "upsert", "write")
-        if method in ("PUT", "POST") and adds and not created_elsewhere:
+        if method != "GET" and self._is_membership(operation, kind):
+            reading.means("update", kind, key)
+            reading.joins, reading.clears = True, method == "DELETE"
+        elif method in ("PUT", "POST") and adds and not created_elsewhere:
             reading.means("create", kind, key)
             reading.overwrites = method == "PUT"
         elif method == "GET":
@@ -196,34 +192,38 @@ class _Api:
         elif reading.name.sense != "act":
             reading.means("update", kind, key)
 
+    def _is_membership(self, operation: _Operation, kind: str) -> bool:
+        """Whether a path such as /teams/{id}/members/{user_id} holds what has a home elsewhere."""
+        home = next((path for path, each in self._kinds.items() if each == kind), operation.path)
+        methods = self._at[operation.path]
+        bare = [e for m, e in methods.items() if m in ("PUT", "POST") and not e.has_body]
+        return bool(bare) and _ANY not in home and _ANY in operation.path[:-1]
+
     def _on_collection(self, operation: _Operation, kind: str, home: int) -> None:
         reading, method, rest = operation.reading, operation.method, operation.steps[home:]
         sense = sense_of(rest[-1]) if rest else ""
-        key = next((a for a in reading.arguments if key_owner(a) in ((), stems(kind)[-1:])), "")
+        keys = (a for a in reading.arguments if key_owner(a) in ((), stems(kind)[-1:]))
+        key = next(filter(reading.takes_one, keys), "")
         if operation.finds:
             listed = find_list(reading.reply, kind)
             scalars = listed and listed[1].get("type") and is_scalar(listed[1])
-            if (
-                key in reading.required
-                and not find_list(reading.reply, kind, depth=0)
-                and is_scalar(reading.arguments[key])
-            ):
+            if key in reading.required and not find_list(reading.reply, kind, depth=0):
                 reading.means("read", kind, key)
             elif not rest or (listed and not scalars) or (reading.shapeless and sense in _FINDING):
                 reading.means("list", kind)
         elif method == "DELETE" or sense == "delete":
-            if key and reading.arguments[key].get("type") != "array":
+            if key:
                 reading.means("delete", kind, key)
             elif operation.list_body or not rest:
                 reading.means("delete", kind)
                 reading.each = operation.list_body
         elif method in ("PUT", "PATCH") or sense in ("update", "state"):
-            if key and reading.arguments[key].get("type") != "array":
+            if key:
                 reading.means("update", kind, key)
             elif (operation.list_body or "body" in reading.arguments) and not rest:
                 reading.means("create", kind)
                 reading.each, reading.overwrites = operation.list_body, True
-        elif not rest or words(rest[-1])[:1] in (("batch",), ("bulk",), ("create",), ("add",)):
+        elif not rest or re.match(r"batch|bulk|create|add|register|sign.?up", rest[-1]):
             reading.means("create", kind)
             reading.each = operation.list_body
 
@@ -235,11 +235,7 @@ class _Api:
         sense = sense_of(rest[-1])
         inner = self._within[operation.path[:end]]
         listed = find_list(reading.reply, "")
-        if (
-            operation.finds
-            and (listed or sense in _FINDING)
-            and not methods.keys() - {"GET", "POST"}
-        ):
+        if operation.finds and (listed or sense in _FINDING) and methods.keys() <= {"GET", "POST"}:
             title = str(listed[1].get("title", "")) if listed else ""
             if title in self._titles:
                 reading.means("list", self._titles[title])
@@ -256,15 +252,10 @@ class _Api:
             reading.each = operation.list_body
         elif sense in ("state", "increase", "decrease") and "GET" not in methods:
             verb = words(rest[-1])[0]
-            undoes = method == "DELETE"
+            verb = f"un{verb}" if method == "DELETE" else verb
             reading.means("update", kind, key)
-            reading.name = reading.name._replace(
-                verb=f"un{verb}" if undoes else verb, sense=sense, things=()
-            )
+            reading.name = reading.name._replace(verb=verb, sense=sense, things=())
         elif not operation.finds and sense not in ("delete", "compute"):
             reading.means("update", kind, key)
             if "GET" in methods or (method != "POST" and not sense):
                 reading.part, reading.clears = part, method == "DELETE"
-
-
-_DECORATIONS = ("view", "response", "dto", "model", "object", "resource", "out", "read")
