@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -18,9 +18,16 @@ _LINE_EVERY_S = 15.0
 
 @contextmanager
 def progress_bar(title: str) -> Iterator["OnProgress"]:
-    if not sys.stderr.isatty():
-        yield _lines(title)
-        return
+    try:
+        with _bar(title) if sys.stderr.isatty() else nullcontext(_lines(title)) as show:
+            yield show
+    except KeyboardInterrupt:
+        warn("Stopped. The same command continues from here.")
+        raise
+
+
+@contextmanager
+def _bar(title: str) -> Iterator["OnProgress"]:
     from rich import progress as rich
     from rich.console import Console
 
