@@ -226,3 +226,18 @@ def test_the_json_style_shows_every_argument_and_what_it_refers_to():
     assert json.loads(system.text.split("<tools>")[1].split("</tools>")[0]) == [
         {"name": "ship", "description": "S", "parameters": shown, "$defs": {"Box": box}}
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.jinja", "{% break %}", "cannot be compiled"),
+        ("a.jinja", f"{{{{ {'(' * 3000}1{')' * 3000} }}}}", "cannot be compiled"),
+        ("tokenizer_config.json", '{"chat_template": [1]}', "found no chat template"),
+    ],
+    ids=["break", "deep", "list"],
+)
+def test_a_file_that_is_no_template_is_refused(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        load_format(tmp_path / name)

@@ -32,7 +32,7 @@ def _refuse_repeated_keys(text: str, name: str, first_line: int) -> None:
     """msgspec keeps the last value without a word, which can lose a whole operation."""
     numbers = count()
 
-    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def as_object(pairs: list[tuple[str, Any]]) -> object:
         fields, number = dict(pairs), next(numbers)
         for key, value in pairs if len(fields) < len(pairs) else ():
             if fields[key] != value:
@@ -40,6 +40,6 @@ def _refuse_repeated_keys(text: str, name: str, first_line: int) -> None:
                 line = first_line + text.count("\n", 0, next(islice(ends, number, None)).end())
                 cause = f"the key {key!r} is given twice in the object that ends here."
                 raise InputError(f"{name}:{line}: {cause}")
-        return fields
+        return object()  # no second copy of the data is kept
 
     json.loads(text, object_pairs_hook=as_object)

@@ -1,5 +1,6 @@
 """Finds a Format: built in, in a file, in a model's folder or on the Hugging Face Hub."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -65,7 +66,7 @@ def _find(name: str) -> ChatTemplate:
         return ChatTemplate(name, packaged(*BUILT_IN[name]))
     path = Path(name)
     on_hub = re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) and path.suffix not in (".jinja", ".json")
-    if not (path.exists() or on_hub):
+    if not (os.path.exists(name) or on_hub):  # noqa: PTH110 (Path raises for a very long name)
         raise InputError(
             f"{name}: no such template. Give a file, a model's folder, a Hub name such as "
             f"OWNER/MODEL, or one of: {', '.join(BUILT_IN)}."
@@ -98,8 +99,9 @@ def _read_config(path: Path | None) -> dict[str, Any]:
 
 def _configured_template(config: dict[str, Any]) -> str | None:
     source = config.get("chat_template")
-    if isinstance(source, list):
-        named = {entry.get("name"): entry.get("template") for entry in source}
+    with suppress(msgspec.ValidationError):
+        listed = msgspec.convert(source, list[dict[str, str]])
+        named = {entry.get("name"): entry.get("template") for entry in listed}
         source = named.get("tool_use") or named.get("default")
     return source if isinstance(source, str) else None
 
@@ -117,7 +119,8 @@ def _special_tokens(config: dict[str, Any], folder: Path | None) -> list[str]:
     """Older folders list them in the settings, newer ones only in the tokenizer."""
     tokens: list[_Token] = []
     with suppress(OSError, msgspec.DecodeError):
-        tokens = msgspec.convert([*config.get("added_tokens_decoder", {}).values()], list[_Token])
+        by_id = msgspec.convert(config.get("added_tokens_decoder", {}), dict[str, _Token])
+        tokens = list(by_id.values())
         if folder and not tokens:
             text = (folder / "tokenizer.json").read_bytes()
             tokens = msgspec.json.decode(text, type=_Tokenizer).added_tokens

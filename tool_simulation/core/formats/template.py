@@ -38,6 +38,8 @@ class ChatTemplate:
             self._compiled = SANDBOX.from_string(source)
         except TemplateSyntaxError as error:
             raise InputError(f"{name}, line {error.lineno}: not Jinja: {error.message}") from error
+        except (SyntaxError, RecursionError) as error:  # met as it is compiled to Python
+            raise InputError(f"{name}: cannot be compiled: {error}.") from error
 
     def render(self, chat: Chat, tools: Chat | None = None, *, cue: bool = False) -> str:
         """What `apply_chat_template` gives. `cue` is its `add_generation_prompt`."""

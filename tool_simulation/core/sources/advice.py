@@ -47,5 +47,5 @@ def _look_alikes(tools: Toolset) -> list[tuple[str, ...]]:
 
 
 def _gist(description: str) -> tuple[str, ...]:
-    words = re.findall(r"\w+", description.lower())
+    words = re.findall(r"\w+", description[:10_000].lower())
     return tuple(word.removesuffix("s") for word in words if word not in _FILLERS)
