@@ -43,7 +43,7 @@ class PythonFile:
         sys.modules[self._module_name] = found  # dataclasses and type hints look it up there
         try:
             exec(self._code, vars(found))
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a script may parse its arguments
             frames = traceback.extract_tb(error.__traceback__)
             line = [frame.lineno for frame in frames if frame.filename == self._file][-1]
             raise InputError(f"{self.path}:{line}: {type(error).__name__}: {error}") from error

@@ -36,7 +36,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     made_up: tuple[str, ...] = ()  # fields whose values the backend chose: ids, tokens, stamps
 
 
-class Fault(Struct, frozen=True, omit_defaults=True):
+class Fault(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A scripted failure of a tool's first `times` calls, or of any tool's if none is named."""
 
     kind: FaultKind
@@ -45,7 +45,7 @@ class Fault(Struct, frozen=True, omit_defaults=True):
     after: int = 0  # matching calls that succeed first
 
 
-class Reply(Struct, frozen=True, omit_defaults=True):
+class Reply(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A recorded answer, for calls of `name` whose arguments include `arguments`."""
 
     name: str

@@ -12,12 +12,12 @@ from tool_simulation.core.documents import dump_yaml
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.files import written_whole
 from tool_simulation.core.python_file import split_reference
-from tool_simulation.core.sources import PROJECT_FILE, is_server
+from tool_simulation.core.sources import PROJECT_FILE, PROJECT_FORMAT, is_server
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.pipelines.planned import PlannedJob
 from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.run import WORLD
-from tool_simulation.pipelines.settings import SETTINGS_FORMAT, Settings
+from tool_simulation.pipelines.settings import Settings
 from tool_simulation.stages.environments.world import World, dump_world
 
 _QUERIES = "queries.txt"
@@ -56,7 +56,7 @@ def init(folder: str | Path, source: Any = None, **settings: Any) -> Project:
     contents[WORLD] = dump_world(spec).encode()
     if source is not None:
         contents[_QUERIES] = _sample_queries(World(spec, project.tools, today=Settings().today))
-    written = {"format": SETTINGS_FORMAT, **chosen, "world": WORLD}
+    written = {"format": PROJECT_FORMAT, **chosen, "world": WORLD}
     contents[PROJECT_FILE] = (dump_yaml(written) + _MORE_SETTINGS).encode()
     for name, content in contents.items():
         with written_whole(folder / name) as file:

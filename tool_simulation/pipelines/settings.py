@@ -8,7 +8,6 @@ from msgspec import Meta, Struct
 from tool_simulation.core.task import FaultKind
 from tool_simulation.stages.function_calling.loop import DEFAULT_MAX_STEPS
 
-SETTINGS_FORMAT = 1
 Positive = Annotated[int, Meta(ge=1)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 # A name, a mapping of ModelSettings or, from Python, a Model or `query_model` object.

@@ -10,9 +10,9 @@ from tool_simulation.core.documents import read_document
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.hints import hint
 from tool_simulation.core.python_file import split_reference
-from tool_simulation.core.sources import is_server, project_file
+from tool_simulation.core.sources import PROJECT_FORMAT, is_server, project_file
 from tool_simulation.pipelines.run import Run
-from tool_simulation.pipelines.settings import SETTINGS_FORMAT, Settings
+from tool_simulation.pipelines.settings import Settings
 
 _FILES = ("root", "world", "queries", "phrases", "tasks", "cache")
 _LISTS = ("only", "tags", "persona")
@@ -38,10 +38,7 @@ def _read(path: Path) -> dict[str, Any]:
     document = read_document(path)
     if not isinstance(document.data, dict):
         raise document.error((), "expected settings, such as `source: api.json`.")
-    data = {_spelled(key): value for key, value in document.data.items()}
-    if isinstance(version := data.get("format"), int) and version > SETTINGS_FORMAT:
-        raise document.error(["format"], f"version {version} needs a newer tool_simulation.")
-    document.data = _tidied(data)
+    document.refuse_newer(PROJECT_FORMAT)
     settings = asdict(document.convert(Settings))
     if settings["source"] is None:
         raise document.error((), "no `source` names the API's definition.")
@@ -84,7 +81,3 @@ def _tidied(given: dict[str, Any]) -> dict[str, Any]:
         if value is not None:
             tidy[key] = value
     return tidy
-
-
-def _spelled(key: str) -> str:
-    return key.strip().lower().replace("-", "_").replace(" ", "_")

@@ -39,14 +39,23 @@ class RecordedBackend(Backend):
 
 def load_replies(path: Path, tools: Toolset) -> list[Reply]:
     document = read_document(path)
-    if isinstance(document.data, dict):
-        document.data = [document.data]  # JSON Lines of one line
+    if not document.data:
+        raise document.error((), "holds no replies.")
     replies = document.convert(list[Reply])
     for number, reply in enumerate(replies):
         if reply.name not in tools:
             advice = hint(reply.name, [tool.name for tool in tools])
             raise document.error((number, "name"), f"no tool is named {reply.name!r}. {advice}")
+        if problem := never_matches(reply, tools):
+            raise document.error((number, "arguments"), problem)
     return replies
+
+
+def never_matches(reply: Reply, tools: Toolset) -> str:
+    """Why no valid call can have a reply's arguments, which may be only some of a call's."""
+    places = tuple(f"{name}{step}" for name in reply.arguments for step in ":.[")
+    problems = tools.validate(reply.name, reply.arguments)
+    return next((problem for problem in problems if problem.startswith(places)), "")
 
 
 def _matches(reply: Reply, call: Call) -> bool:

@@ -8,6 +8,7 @@ from tool_simulation.core.backend import Backend
 from tool_simulation.core.episode import Ending, Episode, EpisodeOver
 from tool_simulation.core.errors import ToolsimError
 from tool_simulation.core.record import Call, Message, Result, split_reasoning
+from tool_simulation.core.storable import storable, whole_characters
 from tool_simulation.core.toolset import Toolset
 
 DEFAULT_MAX_STEPS = 10
@@ -36,7 +37,7 @@ async def play(
     try:
         for _ in range(max_steps):
             at_fault = Ending.AGENT_CRASHED
-            said = _tidy(await agent.reply(episode, tools), episode, tools)
+            said = _tidy(storable(await agent.reply(episode, tools)), episode, tools)
             if not (said.calls or said.text.strip()):
                 raise EpisodeOver(Ending.AGENT_SILENT, "The agent said nothing.")
             messages.append(said)
@@ -51,15 +52,18 @@ async def play(
             at_fault = Ending.USER_FAILED
             if (heard := await user.reply(episode)) is None:
                 break
-            messages.append(heard)
+            messages.append(storable(heard))
         else:
             raise EpisodeOver(Ending.OUT_OF_STEPS, f"Not done after {max_steps} steps.")
     except EpisodeOver as over:
-        episode.ending, episode.detail = over.ending, over.detail
+        episode.ending, episode.detail = over.ending, whole_characters(over.detail)
     except ToolsimError:
         raise  # a wrong key or a dead endpoint: every other episode would fail too
     except Exception as error:
-        episode.ending, episode.detail = at_fault, f"{type(error).__name__}: {error}"
+        episode.ending, episode.detail = (
+            at_fault,
+            whole_characters(f"{type(error).__name__}: {error}"),
+        )
     episode.changes = backend.changes()
     return episode
 
