@@ -124,3 +124,16 @@ def test_gold_passes_every_real_question_and_idle_none(shared, tmp_path, file, q
     run = evaluate(shared / file, tmp_path / "run", agent=["gold", "idle"])
     scores = [(each["passed"], each["scored"]) for each in run.summary["contenders"]]
     assert scores == [(questions, questions), (0, questions)]
+
+
+def test_a_number_too_large_for_a_float_is_only_wrong(tmp_path):
+    said = Call("oven.bake", {"dish": "tart", "minutes": 40, "heat": 10**400})
+    run = evaluate(write(tmp_path, "simple", [PIE]), out=tmp_path / "run", agent=lambda *_: said)
+    assert [episode.problems[0].kind for episode in run.episodes()] == ["wrong_argument"]
+
+
+def test_a_function_of_another_shape_is_refused_with_its_place(tmp_path):
+    path = write(tmp_path, "simple", [PIE])
+    path.write_text(path.read_text().replace('["dish"]', "1.5"))
+    with pytest.raises(InputError, match=r"function\[0\].parameters.required"):
+        evaluate(path, out=tmp_path / "run", agent="gold")

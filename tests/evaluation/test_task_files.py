@@ -151,3 +151,12 @@ def test_a_rubric_is_left_to_the_judge(task_file, tmp_path, judge, verdict):
     model = judge and ScriptedModel(lambda request: judge)
     (episode,) = evaluate(path, tmp_path / "run", agent=lambda *_: "Hi.", judge=model).episodes()
     assert episode.score.verdict == verdict
+
+
+def test_keys_in_any_case_and_lone_items(tmp_path):
+    (path := tmp_path / "tasks.yaml").write_text(
+        "Format: '1'\nTasks:\n- Request: Ping.\n  Calls: ping()\n  Must-State: pong\n"
+        "  Tools: ping\n  Replies: {name: ping, value: pong}\n  Rubric:\n"
+    )
+    run = evaluate(path, source=[{"name": "ping"}], out=tmp_path / "run", agent="gold")
+    assert (run.summary["passed"], run.summary["scored"]) == (1, 1)

@@ -33,6 +33,21 @@ class _Named(Struct):
     id: str
 
 
+class _Schema(Struct):
+    type: str = ""
+    items: "_Schema | None" = None
+
+
+class _Parameters(Struct):
+    properties: dict[str, _Schema] = {}
+    required: list[str] = []
+
+
+class _Function(Struct):
+    name: str
+    parameters: _Parameters = msgspec.field(default_factory=_Parameters)
+
+
 class _Question(_Named):
     question: list[list[_Said]]
     function: list[dict[str, Any]]
@@ -48,7 +63,8 @@ def is_bfcl(document: Document) -> bool:
 
 
 def read_bfcl(document: Document) -> list[Task]:
-    assert document.path
+    if not document.path:
+        raise document.error((), "BFCL questions must be in a file, with their answers beside it.")
     answers = document.path.parent / "possible_answer" / document.path.name
     given = entries(read_document(answers)) if answers.is_file() else []
     truths = {entry.read(_Named).id: entry for entry in given}
@@ -119,19 +135,18 @@ def _task(entry: Entry, truths: dict[str, Entry], answers: Path) -> Task:
 
 def _answer(entry: Entry, asked: _Question, name: str, allowed: dict[str, list[Any]]) -> Answer:
     # A question with one function expects that one, whatever its answer calls it.
-    named = [
-        each for each in asked.function if each.get("name") == name or len(asked.function) == 1
-    ]
+    names = [each.get("name") for each in asked.function]
+    named = [number for number, each in enumerate(names) if each == name or len(names) == 1]
     if not named:
         raise entry.error(f"lacks {name}, which the answer calls.", "function")
-    declared = named[0].get("parameters", {})
-    properties, required = declared.get("properties", {}), declared.get("required", [])
+    function = entry.document.convert(_Function, *entry.keys, "function", named[0])
+    properties, required = function.parameters.properties, function.parameters.required
     arguments = {}
     for argument in [*allowed, *required]:
-        schema = properties.get(argument, {})
-        kind, items = schema.get("type", ""), schema.get("items", {}).get("type", "")
+        schema = properties.get(argument, _Schema())
+        kind, items = schema.type, schema.items.type if schema.items else ""
         if not all(each in ("", *TYPES) for each in (kind, items)):
             raise entry.error(f"{name}'s {argument} has a type that BFCL does not.", "function")
         items = items if kind in ("array", "tuple") else ""
         arguments[argument] = Argument(allowed.get(argument, []), kind, items, argument in required)
-    return Answer(named[0]["name"], arguments)
+    return Answer(function.name, arguments)

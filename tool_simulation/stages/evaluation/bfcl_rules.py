@@ -1,5 +1,6 @@
 """The Berkeley Function Calling Leaderboard's rules for one reply, so that figures compare."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -41,7 +42,7 @@ class Argument(Struct, frozen=True, omit_defaults=True):
         if not self.type:
             return False
         declared, listed = TYPES[self.type], _type_of(self.allowed)
-        if declared is float and type(value) is int:
+        if declared is float and type(value) is int and abs(value) <= sys.float_info.max:
             value = float(value)
         if type(value) not in (declared, listed):
             return False

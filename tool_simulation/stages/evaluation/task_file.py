@@ -1,16 +1,18 @@
 """Tasks that a person wrote, in YAML, JSON or JSON Lines."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from tool_simulation.core.calls import parse_calls
 from tool_simulation.core.documents import Document
+from tool_simulation.core.documents.shapes import spelled
 from tool_simulation.core.hints import hint
 from tool_simulation.core.record import Call, Message, to_json
 from tool_simulation.core.task import Change, Closing, Fault, Reply, Split, Task, Turn
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.environments.recorded import never_matches
 from tool_simulation.stages.evaluation.entries import Entry, entries
 from tool_simulation.stages.evaluation.state import OTHER_FIELDS
 
@@ -41,7 +43,7 @@ class _Turn(Struct, forbid_unknown_fields=True):
     request: str = ""
     calls: list[str | _Call] | str | None = None
     must_state: Any = None
-    expect: str | None = None
+    expect: Closing | None = None
 
 
 class _State(Struct, forbid_unknown_fields=True):
@@ -50,14 +52,6 @@ class _State(Struct, forbid_unknown_fields=True):
     created: dict[str, Any] | None = None
     changed: dict[str, Any] | None = None
     deleted: bool = False
-
-
-class _Reply(Reply, frozen=True, forbid_unknown_fields=True):
-    pass
-
-
-class _Fault(Fault, frozen=True, forbid_unknown_fields=True):
-    pass
 
 
 class _Task(_Turn):
@@ -69,29 +63,31 @@ class _Task(_Turn):
     tools: list[str] = []
     facts: dict[str, Any] = {}
     state: list[_State] | None = None
-    replies: list[_Reply] = []
-    faults: list[_Fault] = []
+    replies: list[Reply] = []
+    faults: list[Fault] = []
     rubric: str = ""
     split: Split = "test"
 
 
 def read_heading(document: Document) -> Heading:
-    if not (isinstance(document.data, dict) and "tasks" in document.data):
-        return Heading()
-    top = Entry(document, (), document.data)
-    if document.data.get("format", TASK_FILE_FORMAT) != TASK_FILE_FORMAT:
-        raise top.error("this format needs a newer tool_simulation.", "format")
-    return top.read(Heading)
+    document.refuse_newer(TASK_FILE_FORMAT)
+    return document.convert(Heading) if _keys_of_tasks(document) else Heading()
+
+
+def _keys_of_tasks(document: Document) -> list[str]:
+    """The key that the tasks stand under, unless they are the whole file."""
+    top = document.data if isinstance(document.data, dict) else {}
+    return [key for key in top if spelled(key) == "tasks"][:1]
 
 
 def read_tasks(document: Document, tools: Toolset) -> Iterator[tuple[Task, Entry]]:
     """Each task as it is written, with its place. Its context holds its policy alone."""
-    wrapped = isinstance(document.data, dict) and "tasks" in document.data
-    listed = document.data["tasks"] if wrapped else document.data
+    keys = _keys_of_tasks(document)
+    listed = document.data[keys[0]] if keys else document.data
     if not (listed and isinstance(listed, list | dict)):
         raise document.error((), "holds no tasks. Write a list of them, each with a `request`.")
-    found, taken = entries(document, "tasks") if wrapped else entries(document), set()
-    for number, entry in enumerate(found, 1):
+    taken = set()
+    for number, entry in enumerate(entries(document, *keys), 1):
         task = _task(entry, f"task-{number}", tools)
         if task.id in taken:
             raise entry.error(f"another task is named {task.id!r}.", "id")
@@ -101,7 +97,7 @@ def read_tasks(document: Document, tools: Toolset) -> Iterator[tuple[Task, Entry
 
 def _task(entry: Entry, name: str, tools: Toolset) -> Task:
     written = _Task(entry.data) if isinstance(entry.data, str) else entry.read(_Task)
-    if written.turns and entry.data.keys() & set(_Turn.__struct_fields__):
+    if written.turns and any(getattr(written, name) for name in _Turn.__struct_fields__):
         raise entry.error("with turns, the request and what it expects go inside each turn.")
     named = {
         "tools": written.tools,
@@ -112,6 +108,9 @@ def _task(entry: Entry, name: str, tools: Toolset) -> Task:
         if unknown := next((name for name in names if name not in tools), None):
             known = [tool.name for tool in tools]
             raise entry.error(f"there is no tool named {unknown!r}. {hint(unknown, known)}", key)
+    for number, reply in enumerate(written.replies):
+        if problem := never_matches(reply, tools):
+            raise entry.error(problem, "replies", number)
     offered = tools.subset(written.tools) if written.tools else tools
     places = [
         Entry(entry.document, (*entry.keys, "turns", n), None) for n in range(len(written.turns))
@@ -143,9 +142,7 @@ def _turn(written: _Turn, place: Entry, tools: Toolset) -> Turn:
         raise place.error(
             'true and false cannot be found in words. Write "yes" or "no".', "must_state"
         )
-    closing: Any = written.expect and written.expect.strip().lower()
-    if closing not in (None, *get_args(Closing)):
-        raise place.error(f"must be one of {', '.join(get_args(Closing))}.", "expect")
+    closing = written.expect
     if closing is None and (calls or facts or written.calls is not None):
         closing = "answer" if calls or written.calls is None else "chat"
     if closing == "chat" and calls:
