@@ -118,3 +118,13 @@ def test_rate_limits_lower_concurrency_and_lose_nothing(serve, connect):
     replies = ask_at_once(connect(server), 100)
     assert [said.text for said in replies] == ["Hi."] * 100
     assert len(server.seen) < 350  # over a thousand if all keep knocking
+
+
+def test_counts_written_as_fractions_are_no_outage(serve, connect):
+    said = ask(connect(serve([chat("Hi.", tokens=(900.0, 25.0))]), retries=0))
+    assert (said.text, said.usage.input_tokens) == ("Hi.", 900)
+
+
+def test_half_an_emoji_from_an_sdk_can_be_stored(serve, connect):
+    server = serve([says("gemini", "Hi \ud83d")])
+    assert ask(connect(server, "gemini")).text == "Hi \ufffd"

@@ -5,6 +5,7 @@ from tool_simulation.core.errors import ToolsimError
 from tool_simulation.core.formats import load_format
 from tool_simulation.core.model_instance import Model, ModelInstance, Request
 from tool_simulation.core.record import Message
+from tool_simulation.core.storable import whole_characters
 from tool_simulation.core.threads import call_user_code
 
 
@@ -33,4 +34,4 @@ async def query(instance: ModelInstance, prompt: object) -> str | None:
         raise
     except Exception as error:
         raise EpisodeOver(Ending.MODEL_UNAVAILABLE, f"{type(error).__name__}: {error}") from error
-    return text
+    return whole_characters(text) if isinstance(text, str) else text

@@ -40,7 +40,7 @@ class HttpProvider(Provider):
         status = response.status
         if status < 300:
             try:
-                return msgspec.json.decode(content, type=shape)
+                return msgspec.json.decode(content, type=shape, strict=False)
             except (msgspec.DecodeError, RecursionError) as error:
                 status = _status_in(content)
                 if not status:

@@ -17,6 +17,7 @@ from tool_simulation.core.metering import BilledFailure, Meter
 from tool_simulation.core.model_instance import Model, ModelSettings, Request
 from tool_simulation.core.prices import price
 from tool_simulation.core.record import Call, Message, Usage
+from tool_simulation.core.storable import storable
 from tool_simulation.core.toolset import Toolset
 
 CONNECT_TIMEOUT_S = 10
@@ -65,7 +66,7 @@ class Provider(Model):
                 raise
             # Services differ in which schemas they can enforce, and callers check anyway.
             said = await self.send(replace(wired, schema=None), aliases.declarations)
-        return replace(said, calls=tuple(map(aliases.from_wire, said.calls)))
+        return storable(replace(said, calls=tuple(map(aliases.from_wire, said.calls))))
 
     def _aliases_for(self, tools: Toolset) -> Aliases:
         if (aliases := self._aliases.get(tools)) is None:
