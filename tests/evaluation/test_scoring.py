@@ -244,3 +244,10 @@ def test_a_tape_that_nobody_planned_becomes_a_task():
     learned = task_of(tape)
     assert verdict(learned, "How many, please?", ADD, "Added.") == "passed"
     assert verdict(learned, ADD, "Right?", "Done.") == "guessed"
+
+
+def test_one_of_two_lookups_does_not_vouch_for_the_other():
+    both = task(
+        turn("Any nails? And bin 4?", f"list_bins(label='nails'), {GET}", must_state=(1250,))
+    )
+    assert verdict(both, GET, "No nails, and 1250.") == "skipped_lookup"

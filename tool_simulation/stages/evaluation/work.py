@@ -137,7 +137,7 @@ class Work:
         """Earlier turns count, unless the agent has just looked up something else in its place."""
         astray = any(lookups.contradicts(each.call, call, self.tools) for each in self.made)
         seen = self._lookups(self.made if astray else self.history)
-        siblings = [each for each in self.due if each.name == call.name and self._is_final(each)]
+        siblings = [each for each in self.due if self._is_final(each)]  # each answers its own part
         return any(same_call(call, each.call, self.tools) for each in seen) or any(
             lookups.stands_in(each, call, self.now, self.episode.task, self.tools)
             for each in seen
