@@ -41,6 +41,16 @@ def test_a_name_that_is_used_again_has_none_of_the_old_children():
     assert call(state, "listWorkers", zone="north", pool="web").value["items"] == []
 
 
+def test_a_child_name_may_be_used_again_and_again():
+    state = cluster()
+    for _ in range(3):
+        call(state, "deletePool", zone="north", name="web")
+        assert state.get("worker", "one") is None
+        call(state, "createPool", zone="north", metadata={"name": "web"})
+        assert call(state, "listWorkers", zone="north", pool="web").value["items"] == []
+        call(state, "createWorker", zone="north", pool="web", metadata={"name": "one"})
+
+
 def test_fields_inside_attributes_are_written_and_filtered():
     state = world_of("press").fresh()
     story = call(state, "addStory", data={"attributes": {"title": "Tides"}}).value["data"]
@@ -101,6 +111,14 @@ def test_an_unknown_verb_on_a_record_writes():
     state, plant = world.fresh(), world.records("plant")[0]["id"]
     call(state, "water_plant", plant_id=plant, litres=2.5)
     assert state.get("plant", plant)["litres"] == 2.5
+
+
+def test_a_description_tells_a_deed_from_a_look():
+    dim = tool("dim_lights", "percent#!") | {"description": "Dims the lights."}
+    forecast = tool("forecast_weather", "city!") | {"description": "Forecast the weather."}
+    state = world_of([dim, forecast]).fresh()
+    assert call(state, "dim_lights", percent=5).value["status"] == "success"
+    assert "temperature" in call(state, "forecast_weather", city="Oslo").text
 
 
 def test_a_batch_acts_on_each_item_and_an_empty_one_on_none():

@@ -255,8 +255,7 @@ class Envelope:
     def _wording(self) -> tuple[str, str]:
         name = read_name(self._tool)
         subject = noun(self._does.kind) if self._kind.id else " ".join(name.things)
-        if name.verb in ("login", "logout"):
-            subject = "User"
+        subject = "User" if name.verb in ("login", "logout") else subject
         if not (subject and name.verb):
             return "Request", "completed"
         return subject.capitalize(), past_tense(name.verb)

@@ -44,7 +44,7 @@ def _given(arguments: Record, fields: dict[str, str]) -> list[tuple[str, Any]]:
 def _asked(arguments: Record, fields: dict[str, str]) -> list[tuple[str, Any]]:
     """The fields, and the values, of those arguments that narrow anything."""
     given = _given(arguments, fields) if fields else ()
-    return [(f, v) for f, v in given if keys(v) not in ((), ("all",)) and not is_sentinel(v)]
+    return [(f, v) for f, v in given if v not in ("all", "ALL", "All", []) and not is_sentinel(v)]
 
 
 def tests_of(does: Behaviour, arguments: Record, count: Callable[[Test], int]) -> list[Test]:

@@ -25,11 +25,11 @@ def find_mistakes(spec: WorldSpec, tools: Toolset) -> Mistakes:
     for name in spec.kinds:
         if name in islice(spec.ancestors(name), len(spec.kinds)):
             yield ("kinds", name, "parent"), "a kind cannot belong to itself."
-    names = [tool.name for tool in tools]
+    unlisted = {tool.name for tool in tools} - set(spec.tools)
     for name, does in spec.tools.items():
         if name in tools:
             yield from _under(("tools", name), _Behaviour(spec, does, tools[name]).mistakes())
-        elif (guess := hint(name, set(names) - set(spec.tools))).startswith("Did"):
+        elif (guess := hint(name, unlisted)).startswith("Did"):
             yield ("tools", name), f"no such tool. {guess}"
 
 

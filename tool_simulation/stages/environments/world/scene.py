@@ -52,8 +52,10 @@ class Scene(NamedTuple):
         made_up = {id_field: self.new_id(kind, draw)} if id_field and id_field not in given else {}
         record, invented = factory.new(given | made_up, draw, self.now)
         name = str(record.get(id_field, kind))
-        if self.store.has(kind, name) and (parent := record.get(factory.kind.parent)):
-            name = f"{parent}/{name}"  # two parents may each have a child of one name
+        if self.store.has(kind, name):
+            self.store.bury_orphans(kind)
+            if parent := record.get(factory.kind.parent):
+                name = f"{parent}/{name}"  # two parents may each have a child of one name
         self.store.put(kind, name, record, [*made_up, *invented])
         return Row(name, record)
 

@@ -67,8 +67,6 @@ class Store:
         """Writes a record or, given None, deletes it."""
         self._has_deleted |= record is None
         if earlier := self._edits.get(kind, {}).get(name):
-            if earlier.after is None:
-                self._bury_orphans(kind)
             before, old = earlier.before, earlier.after or {}
             kept = (f for f in earlier.made_up if record and record.get(f) == old.get(f))
             made_up = dict.fromkeys((*kept, *made_up))
@@ -76,7 +74,7 @@ class Store:
             before = self._start[kind].get(name)
         self._write(Change(kind, name, before, record, tuple(made_up)))
 
-    def _bury_orphans(self, kind: str) -> None:
+    def bury_orphans(self, kind: str) -> None:
         """Before a deleted id is used again, so that the old children do not come back."""
         spec = self._start.spec
         for child in (each for each in spec.kinds if kind in spec.ancestors(each)):

@@ -9,7 +9,11 @@ from tool_simulation.stages.environments.values.names import singular, stems
 from tool_simulation.stages.environments.world.verbs import only_looks, read_name
 
 _TYPES = {"#": "integer", "$": "number", "?": "boolean"}
-_CHECKING = ("is", "has", "can", "validate", "verify")
+_RESULTS = {"convert": "result$", "translate": "translated_text", "summarize": "summary"}
+_RESULTS |= dict.fromkeys(("is", "has", "can"), "result?") | {
+    "validate": "valid?",
+    "verify": "valid?",
+}
 
 
 @cache
@@ -47,10 +51,8 @@ def likely_reply(tool: Tool) -> Schema:
             reference = "confirmation_number" if name.sense == "book" else f"{singular(thing)}_id"
             fields[reference] = {"type": "string"}
         return _object(fields)
-    if name.verb == "convert":
-        return _object({"result": {"type": "number"}})
-    if name.verb in _CHECKING:
-        return _object({"valid" if name.verb.startswith("v") else "result": {"type": "boolean"}})
+    if name.verb in _RESULTS:
+        return _object(dict([_field(_RESULTS[name.verb])]))
     fields = usual_fields(name.things[-2:]) if usual_fields(name.things[-1:]) else {}
     number: Schema = {"type": "number"}
     if not fields and (name.sense == "compute" or meaning_of(thing, number) not in ("", "id")):

@@ -18,11 +18,12 @@ _IRREGULAR = {
     "run": "run", "write": "written", "make": "made", "reset": "reset", "withdraw": "withdrawn",
     "freeze": "frozen", "unfreeze": "unfrozen", "hold": "held", "new": "created",
     "login": "logged in", "logout": "logged out",
-    "patch": "updated", "hide": "hidden", "leave": "left",
+    "patch": "updated", "hide": "hidden", "leave": "left", "cast": "cast", "cut": "cut",
 }  # fmt: skip
 _DOUBLING = ("cancel", "stop", "ship", "submit", "transfer", "star", "pin", "ban", "flag", "drop")
 _LOOKS = ("read", "list", "search", "compute")
 _PLAIN = (*_LOOKS, "create", "update", "delete")
+_TELLING = words("forecast classify detect extract assess explain define parse rank score preview")
 _KEY_WORDS = ("number", "no", "num", "key", "ref", "reference", "code")
 
 
@@ -92,18 +93,19 @@ def _verb(said: list[str], told: tuple[str, ...], required: tuple[str, ...]) -> 
     verb = known[0] if known else ""
     if verb and (verb not in nouns or senses[verb] in _LOOKS):
         return verb, senses[verb]
-    lead = told[0].removesuffix("s") if told else ""
-    lead = lead if lead in senses else lead.removesuffix("e") if lead[:-1] in senses else lead
+    first = told[0] if told else ""
+    forms = (first, first.removesuffix("s"), first.removesuffix("es"))
+    lead = next((form for form in forms if form in senses or form in said), "")
     if lead in senses and (not verb or senses[lead] in _LOOKS):
         return lead, senses[lead]
-    # Any word may be a verb that acts on a record, as in water_plant(plant_id).
+    # Any word is a verb in "Dim the lights", or before a record as in water_plant(plant_id).
     records = [stems(name)[-2] for name in required if len(stems(name)) > 1 and is_key(name)]
-    if records and said and verb != said[0]:
-        has_object = told[1:2] in (("a",), ("an",), ("the",), ("on",))
-        if has_object and lead in said:
-            return lead, "other"
-        if len(said) == 2 and said[1] in records and not said[0].endswith(("ed", "st", "ent")):
-            return said[0], "other"
+    has_object = lead in said and told[1:2] in (("a",), ("an",), ("the",), ("on",))
+    if has_object and lead not in senses and lead not in _TELLING and verb != said[0]:
+        return lead, "other"
+    unknown = len(said) == 2 and said[0] not in senses and said[0] not in _TELLING
+    if unknown and said[1] in records and not said[0].endswith(("ed", "st", "ent")):
+        return said[0], "other"
     if not verb and said[-1:] in (["info"], ["details"], ["history"]):
         return "get", "read"
     return verb, senses.get(verb, "")
@@ -136,6 +138,6 @@ def only_looks(tool: Tool) -> bool:
 def past_tense(verb: str) -> str:
     if verb in _IRREGULAR:
         return _IRREGULAR[verb]
-    if verb.endswith(_DOUBLING):
+    if verb.endswith(_DOUBLING) or re.fullmatch(r"[^aeiou]+[aeiou][bgmnpt]", verb):
         return f"{verb}{verb[-1]}ed"
     return re.sub(r"(?<=[^aeiou])y$", "i", verb).removesuffix("e") + "ed"

@@ -158,10 +158,8 @@ def _selector(name: str, schema: Schema, draft: Draft, required: bool) -> tuple[
         if not field and (draft.shown or not rest):
             return None
         return bound, draft.field(field or rest, {} if field else schema)
-    if not field and said and (last := draft.find(said[-1])) and said[0] in ("by", "filter"):
-        field = last
-    if not field and len(said) > 1 and said[-1] in _OPERATORS:
-        field = draft.find("_".join(said[:-1]))
+    if not field and len(said) > 1 and (said[0] in ("by", "filter") or said[-1] in _OPERATORS):
+        field = draft.find("_".join(said[:-1]) if said[-1] in _OPERATORS else said[-1])
     if not field and said == stems(draft.name) and text:
         field = draft.find("title") or draft.field("name", {"type": "string"})
     if not field and said == ("location",):
@@ -169,7 +167,8 @@ def _selector(name: str, schema: Schema, draft: Draft, required: bool) -> tuple[
     if not field:
         control = _CONTROLS.intersection(said) or schema.get("type") == "boolean"
         telling = said[-1:] in _FACETS if choices(schema) else required and meaning in _TRAITS
-        if control or (draft.shown and not telling):
+        described = draft.shown or any(each.tool.route for each in draft.does("create"))
+        if control or (described and not telling):
             return None
     field = draft.field(field or name, schema)
     prose = stems(field)[-1] in ("name", "title", "subject", "path", "description", "address")

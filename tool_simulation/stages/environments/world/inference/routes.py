@@ -163,11 +163,8 @@ class _Api:
         """A path such as /settings, which can be both read and written."""
         methods, name = self._at[operation.path], "_".join(words(operation.steps[-1]))
         name = "current_user" if name in _ONESELF else name
-        if name == "current_user":
-            methods = {method: each for method, each in methods.items() if method != "DELETE"}
-        if "GET" not in methods or "DELETE" in methods or operation.method not in methods:
-            return
-        written = not all(each.finds for each in methods.values())
+        lasting = "DELETE" not in ([operation.method] if name == "current_user" else methods)
+        written = "GET" in methods and lasting and not all(each.finds for each in methods.values())
         if written and properties(methods["GET"].reading.reply) and name not in self._shapes:
             operation.reading.means("read" if operation.method == "GET" else "update", name)
 
