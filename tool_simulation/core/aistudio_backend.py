@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from tool_simulation.core.aliases import Dialect, NameRule
 from tool_simulation.core.errors import InputError
+from tool_simulation.core.hosted.aliases import Dialect, NameRule
 from tool_simulation.core.hosted.endpoint import Endpoint, find_endpoint
 from tool_simulation.core.hosted.failures import failure
 from tool_simulation.core.hosted.provider import Block, Provider, given, merged_turns

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from tool_simulation.core.aliases import Dialect, NameRule
 from tool_simulation.core.episode import Ending
 from tool_simulation.core.errors import import_extra
+from tool_simulation.core.hosted.aliases import Dialect, NameRule
 from tool_simulation.core.hosted.endpoint import Endpoint
 from tool_simulation.core.hosted.failures import failure
 from tool_simulation.core.hosted.provider import (

@@ -9,12 +9,12 @@ from msgspec.structs import asdict
 from tool_simulation.core.cache import Cached, default_cache
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.hosted.endpoint import SERVICES, find_endpoint, server_url
+from tool_simulation.core.hosted.prices import price
 from tool_simulation.core.hosted.provider import Provider
 from tool_simulation.core.hosted.retry import Retrying
 from tool_simulation.core.hosted.tool_support import ToolSupport
 from tool_simulation.core.metering import Meter, Metered
 from tool_simulation.core.model_instance import Model, ModelSettings
-from tool_simulation.core.prices import price
 
 __all__ = ["Meter", "Metered", "default_cache", "open_model", "price"]
 

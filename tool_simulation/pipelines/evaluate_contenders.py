@@ -5,10 +5,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tool_simulation.core.documents import Document
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.files import read_text
@@ -62,10 +62,7 @@ def crossed(
 
 
 def read_contenders(settings: Settings) -> list[Contender]:
-    try:
-        return msgspec.convert(settings.contenders, list[Contender])
-    except msgspec.ValidationError as error:
-        raise InputError(f"contenders: {error}.") from None
+    return Document("contenders", list(settings.contenders)).convert(list[Contender])
 
 
 class Player:

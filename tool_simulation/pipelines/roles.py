@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-import msgspec
 from msgspec.structs import replace
 
+from tool_simulation.core.documents import Document
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.model_instance import ModelSettings
 from tool_simulation.pipelines.settings import ModelChoice, Settings
@@ -57,12 +57,7 @@ def _addressed_provider(own: ModelSettings, settings: Settings) -> str:
 def _own_settings(choice: Any) -> ModelSettings:
     if isinstance(choice, str):
         return ModelSettings(choice)
-    try:
-        return (
-            choice if isinstance(choice, ModelSettings) else msgspec.convert(choice, ModelSettings)
-        )
-    except msgspec.ValidationError as error:
-        raise InputError(f"A model's settings are wrong: {error}.") from None
+    return Document("A model's settings", choice).convert(ModelSettings)
 
 
 def _provider(model: ModelSettings) -> str:

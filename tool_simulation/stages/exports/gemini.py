@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from tool_simulation.core.aliases import Dialect, NameRule
 from tool_simulation.core.formats import Unfit
 from tool_simulation.core.formats.chat import PerTool, result_object
+from tool_simulation.core.hosted.aliases import Dialect, NameRule
 from tool_simulation.core.schemas import Schema, map_subschemas
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.exports.layout import Conversation, Layout
