@@ -13,6 +13,7 @@ from tool_simulation.core.toolset import Toolset
 _ORDERED = re.compile(
     r"sort|rank|priorit|sequence|steps|stops|route|waypoints|path|args|argv|command|order_?by", re.I
 )
+_EXACT = re.compile(r"(?:paths?|file_?names?|password|passphrase|secret|token)$", re.I)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 
 
@@ -38,12 +39,12 @@ class Difference(NamedTuple):
 
 
 def canonical(value: Any, name: str = "") -> Hashable:
-    """A form that is equal for values that mean the same. `name` tells if a list has an order."""
+    """A form that is equal for values that mean the same. `name` tells if order or case count."""
     match value:
         case bool():
             return (value,)  # Python holds True equal to 1
         case str():
-            return _canonical_text(value)
+            return value if _EXACT.search(name) else _canonical_text(value)
         case dict():
             return frozenset(
                 (key, canonical(part, key)) for key, part in value.items() if part is not None
