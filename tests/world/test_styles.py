@@ -136,6 +136,14 @@ def test_a_list_without_an_owner_keeps_what_is_added():
     assert "Borage" in call(state, "get_wishlist").value["wishlist"]
 
 
+def test_an_id_that_is_an_object_stops_nothing():
+    record = obj("", id=obj("side=left/right!"))
+    world = world_of([tool("list_bins", "", many(record)), tool("create_bin", "", record)])
+    state = world.fresh()
+    for name in ("create_bin", "list_bins"):
+        jsonschema.validate(call(state, name).value, world.tools[name].returns)
+
+
 EITHER = {"oneOf": [obj("name"), obj("title")]}
 
 

@@ -137,7 +137,7 @@ def _qualified(value: Any, draw: Draw, attempt: int) -> Any:
     """A rarer value of the same sort: "Cobalt Finance" for "Finance", and later a number too."""
     number = draw.between(2, 10 ** (1 + attempt // 3))
     if not isinstance(value, str):
-        return value * 1000 + number
+        return value * 1000 + number if type(value) in (int, float) else value
     spaced = " " in value or value.istitle()
     if attempt > 4 or not value.replace(" ", "").isalpha():
         return f"{value}{' ' if spaced else '-'}{number}"

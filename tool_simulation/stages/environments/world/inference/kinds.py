@@ -119,9 +119,8 @@ def _choose_id(draft: Draft, refs: list[tuple[str, Schema]]) -> None:
     uses = [(each.id, each.arguments[each.id]) for each in picking if each.id] + refs
     if not uses and not draft.does("create", "list", "delete"):
         return  # there is only one
-    uses.sort(key=lambda use: not is_key(use[0]))
     votes = Counter[str]()
-    for name, schema in uses:
+    for name, schema in sorted(uses, key=lambda use: not is_key(use[0])):
         field = key_field(name, schema, draft)
         draft.id = draft.id or field
         votes[field] += 1
@@ -133,8 +132,10 @@ def _choose_id(draft: Draft, refs: list[tuple[str, Schema]]) -> None:
         draft.id = _own_id(draft) or "id"
         draft.known.setdefault(draft.id, given[0] if given else {"type": "string"})
     draft.filled[draft.id] = None
-    if draft.known[draft.id].get("type") == "number":
-        draft.known[draft.id] = draft.known[draft.id] | {"type": "integer"}
+    if not is_scalar(held := draft.known[draft.id]):
+        draft.known[draft.id] = {"type": "string"}
+    elif held.get("type") == "number":
+        draft.known[draft.id] = held | {"type": "integer"}
 
 
 def _agree(draft: Draft, field: str, argument: str, schema: Schema) -> None:
