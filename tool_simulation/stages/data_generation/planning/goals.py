@@ -179,7 +179,9 @@ class Goals:
         names.update(n for n in optional if ability.pointers.get(n, "?")[0] in about)
         names.update(ability.telling)
         names.add(_due(optional, use)[1])
-        extras = self._rng.choice(_SEARCH_EXTRAS if ability.effect == "list" else _EXTRAS)
+        extras = self._rng.choice(_EXTRAS)
+        if ability.effect == "list" and len(optional) > 2:
+            extras = self._rng.choice(_SEARCH_EXTRAS)
         names.update(self._rng.sample(optional, min(extras, len(optional))))
 
         # A call must say what to change, and most searches what to look for.

@@ -22,7 +22,7 @@ def check_wording(plan: Plan, lines: Sequence[Lines], language: str | None = Non
         return [f"There must be {len(plan.beats)} turns, not {len(lines)}."]
     english = not language or language.lower().startswith("en")
     problems: list[str] = []
-    known: list[Any] = []  # to both sides, so far
+    known: list[Any] = [plan.today]  # to both sides, so far
     for number, (beat, words) in enumerate(zip(plan.beats, lines, strict=True), 1):
         values = [value for wish in beat.wishes for value in _with_owners(wish.values)]
         known += [_told(value) for value in values if value.source != "withheld"]
@@ -97,7 +97,15 @@ def _flag_words(name: str, value: Value) -> str:
     """Every word by which a flag may be spoken of."""
     labels, words = table("nouns")["labels"], split_words(name)
     others = [other for at in range(len(words)) for other in labels.get(" ".join(words[at:]), ())]
-    return " ".join([name, prose(name), *others, str(value.schema.get("description", ""))])
+    return " ".join(
+        [
+            name,
+            prose(name),
+            *others,
+            "paid" * ("free" in words),
+            str(value.schema.get("description", "")),
+        ]
+    )
 
 
 def _gives_away(text: str, value: Value, values: list[Value], today: str) -> bool:

@@ -106,7 +106,27 @@ class Clause:
             else:
                 self.aside.append(detail)
         self.details = []
+        if after_noun and self.action.sense == "find":
+            tails = self._as_clauses(tails)
         return self.action.rest + joined(tails)
+
+    def _as_clauses(self, tails: list[str]) -> list[str]:
+        """Some phrases grow into relative clauses, and a second one is joined with "and"."""
+        voice, grown, open_clause = self.voice, [], False
+        for tail in tails:
+            first, _, rest = tail.partition(" ")
+            if voice.chance(0.4):
+                if first in table("verbs")["as_clauses"]:
+                    tail = f"that {table('verbs')['as_clauses'][first][self._many]} {rest}"
+                elif first.endswith("ed"):
+                    forms = ("are", "were") if self._many else ("is", "was")
+                    tail = f"that {voice.any_of(forms)} {tail}"
+            if tail.startswith("that "):
+                tail, open_clause = tail.replace("that", "and", 1) if open_clause else tail, True
+            elif not tail.startswith(("with ", ",")):
+                open_clause = False
+            grown.append(tail)
+        return grown
 
     def _shuffle(self) -> None:
         """The values of a search may come in any order, but for records and paging."""

@@ -86,7 +86,7 @@ class Detail:
             own = f"same_{form}" in self.slot.traits
             role, form = (role, f"same_{form}") if own else ("earlier", form)
         elif is_wildcard(self.value):
-            role = "wildcard"
+            role = "wildcard_flag" if self.slot.kind == "flag" else "wildcard"
         elif self.is_flag:
             if form == "sentence" and yes in self.slot.own and voice.chance(0.35):
                 return self.slot.own[yes]
@@ -169,6 +169,14 @@ class _Blanks(dict[str, str]):
                 return "that are" if self._many else "that is"
             case "has":
                 return "have" if self._many else "has"
+            case "literal":
+                return detail.words(voice, labelled=True)
+            case "grouping":
+                return detail.slot.noun or "category"
+            case "thing":
+                return singular(voice.word_from(self._action.things)) or "request"
+            case "adverb":
+                return f"{noun}ly" if noun in table("nouns")["adverbs"] else f"as {noun}"
             case "a_label":
                 return indefinite(detail.label(voice))
             case "label":
@@ -250,7 +258,7 @@ def _list_for(role: str, form: str, verb: str, sense: str, seeks: bool) -> str:
     """The key of the role's most particular list for a form."""
     endings = [verb.replace(" ", "_"), sense, *(["seeking"] if seeks else [])]
     roles = table("roles")
-    for owner in (role, "flag" if "flag" in role else "other"):
+    for owner in (role, "flag" if role.startswith("flag") else "other"):
         for name in (*(f"{form}_{ending}" for ending in endings), form):
             if name in roles[owner]:
                 return f"roles.{owner}.{name}" if roles[owner][name] else ""

@@ -96,7 +96,10 @@ def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) ->
         r" (?:that|which) .* (in|on|at|from|to)$", first_sentence(description)
     ):
         slot.link = dangling[1]
-    slot.wildcard = is_wildcard(schema.get("default")) and kind != "flag"
+    default = schema.get("default")
+    asks_for_a_thing = role in ("flag_has", "flag")  # so that false, as a default, asks for nothing
+    slot.wildcard = is_wildcard(default) and kind != "flag"
+    slot.wildcard |= asks_for_a_thing and (default is False or is_wildcard(default))
     if kind == "number" and role not in ("count", "party", "duration"):
         slot.unit = _unit(words, description, role)
     elif kind == "flag":

@@ -141,8 +141,8 @@ def _say_day(day: date, voice: Voice) -> str:
         form = "with_year"
     else:
         form = "this_month" if day.month == voice.today.month and voice.chance(0.4) else "this_year"
-    if form == "with_year" and voice.chance(0.12):
-        form = "in_figures" if day.day > 12 else "year_first"
+    if form == "with_year" and voice.chance(0.25):
+        form = "in_figures" if day.day > 12 and voice.chance(0.5) else "year_first"
     month = values["months"][day.month - 1]
     ending = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
     return voice.say(

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
 
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.data_generation.plan import Beat, Wish
@@ -17,6 +19,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
 )
 from tool_simulation.stages.data_generation.wording.orders import is_sentence, request
 from tool_simulation.stages.data_generation.wording.reader import Reader
+from tool_simulation.stages.data_generation.wording.slots import field_slot
 from tool_simulation.stages.data_generation.wording.speech import say_value
 from tool_simulation.stages.data_generation.wording.voice import Voice
 
@@ -101,8 +104,8 @@ class User:
                 before.append(lead)
             else:
                 after.append(detail.form("sentence", voice, clause.action))
-        if clause.action.seeks and voice.chance(0.12):
-            slots, given = self._reader.slots(clause.wish.tool), clause.wish.arguments
+        slots, given = self._reader.slots(clause.wish.tool), clause.wish.arguments
+        if clause.action.seeks and voice.chance(0.18):
             if free := [one for one in slots.values() if one.wildcard and one.name not in given]:
                 after.append(
                     Detail(voice.any_of(free), "any").form("sentence", voice, clause.action)
@@ -110,6 +113,12 @@ class User:
         before.sort(key=lambda lead: lead.endswith(","))
         if before and before[-1].endswith(",") and not re.match(r"I\b", main):
             main = main[0].lower() + main[1:]
+        if any(slot.traits.get("day") for slot in slots.values()) and voice.chance(0.08):
+            today = say_value(
+                voice.today.isoformat(), field_slot("date"), replace(voice, today=date.min)
+            )
+            after.append(voice.say("user.today", date=today))
+        voice.rng.shuffle(after)
         return [*before, main, *after]
 
     def _sentence(self, order: str, own: bool = True) -> str:

@@ -24,6 +24,11 @@ from tool_simulation.stages.environments.values.numbers import number_maker, spa
 
 # Examples of these are placeholders, such as "john@email.com", and would clash with the rest.
 _PERSONAL = ("person", "first_name", "last_name", "username", "email", "phone", "password", "pet")
+# People whom a record only mentions, so that no other field has to agree with their names.
+_OTHER_PEOPLE = {
+    **dict.fromkeys(map(stems, ("director", "directed by", "actor", "cast", "writer")), "stranger"),
+    **dict.fromkeys(map(stems, ("receiver", "recipient", "payee", "friend")), "acquaintance"),
+}
 _PLACES = ("city", "location", "address")
 # Pools that say little: any example in the definition knows better.
 WEAK = (
@@ -59,6 +64,8 @@ def _unlimited(meaning: str, name: str, schema: Schema, about: str) -> Maker:
         plain = [re.sub("[<>]", "", example) for example in shown]
         forms = ("{}", "<adjective:title> {}", "<adjective:title> {}", "{} <2-99>")
         return any_of([template(form.format(example)) for form in forms for example in plain])
+    if meaning in ("person", "username") and (own := _OTHER_PEOPLE.get(stems(name))):
+        return any_of([pool(own), pool(own), pool(meaning)])
     if meaning in _PERSONAL:
         return (_in_style(meaning, shown) if meaning == "phone" and shown else None) or pool(
             meaning
