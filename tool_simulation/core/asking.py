@@ -14,7 +14,7 @@ T = TypeVar("T")
 async def ask_json(
     model: Model, prompt: str, shape: type[T], sample: str = "", repairs: int = 1
 ) -> T | None:
-    """The model's answer as `shape`, an object type, or None if it gives none even when corrected."""
+    """The model's answer as `shape`, an object type, or None if even its repair is not one."""
     schema = msgspec.json.schema(shape)
     # Providers want an object at the root, where msgspec puts a reference.
     if root := schema.pop("$ref", None):
