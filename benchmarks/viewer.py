@@ -1,7 +1,6 @@
 """How soon a real browser shows and filters a run of 100,000 episodes."""
 
 import shutil
-import signal
 import subprocess
 import tempfile
 import time
@@ -77,7 +76,7 @@ def measure(page: Page, path: Path) -> None:
             report("server's memory, MB", memory / 2**20)
             report("server's memory / size of episodes.jsonl", memory / size, at_most=0.5)
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
 
 
 if __name__ == "__main__":

@@ -52,12 +52,13 @@ def undisturbed(tmp_path_factory):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_continues_to_the_same_result(tmp_path, undisturbed, how):
-    with subprocess.Popen(planning(tmp_path, 10**6), stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(planning(tmp_path, 20_000), stderr=subprocess.PIPE, text=True) as process:
         while not (tmp_path / "episodes.jsonl").exists() or not stored(tmp_path):
             assert process.poll() is None
             time.sleep(0.005)
         process.send_signal(how)
         assert "Traceback" not in process.stderr.read()
+    assert process.returncode
     assert stored(generate(EXAMPLE, tmp_path, n=1500).path)[: len(undisturbed)] == undisturbed
 
 
