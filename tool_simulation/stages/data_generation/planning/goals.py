@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any
 
 from msgspec.structs import replace
@@ -228,6 +229,8 @@ class Goals:
         if witness and path and not does.catalogue:
             path = ability.shape.label if path == ANY_TEXT else path
             found = as_argument(field_of(witness, path), ability.schemas[name])
+            if name in does.searches and path == "path" and isinstance(found, str):
+                found = _around_file(name, found)
             exact = name in does.filters or name in does.searches
             if exact and found not in (None, []) and ability.accepts(name, found):
                 return found
@@ -255,6 +258,14 @@ class Goals:
                 ):
                     holder[leaf] = self.pointer(goal, path).value
                     del goal.named[path]
+
+
+def _around_file(argument: str, path: str) -> str:
+    """What finds a file without naming it: a pattern for its type, or else its folder."""
+    file = PurePosixPath(path)
+    if "pattern" in argument.lower():
+        return f"*{file.suffix}" if file.suffix else file.name
+    return str(file.parent) if len(file.parts) > 1 else path
 
 
 def _due(optional: list[str], use: int) -> tuple[int, str]:

@@ -99,10 +99,12 @@ class Agent:
         if slot.kind == "flag":
             return voice.say("agent.ask_flag", label=label)
         own = "" if value.ref else Detail(slot, None).form("ask", voice, self._reader.action(wish))
-        if own and voice.rng.random() < 0.6:
+        if own and voice.rng.random() < 0.85:
             return voice.say("agent.ask_own", question=own)
         if value.ref and voice.rng.random() < 0.5:
-            return voice.say("agent.ask_record", noun=value.ref.noun, label=label)
+            return voice.say(
+                "agent.ask_record", noun=Detail(slot, None, value.ref).noun, label=label
+            )
         return voice.say("agent.ask", label=label, be=be(label))
 
     def _options(self, slot: Slot) -> str:
@@ -147,7 +149,10 @@ class Agent:
 
 
 def _asked_for(slot: Slot, value: Value) -> str:
-    return f"{value.ref.noun} ID" if value.ref and slot.label == "ID" else slot.label
+    if slot.role == "payload":
+        return "new value"
+    noun, (_, _, kind) = Detail(slot, value.value, value.ref).noun, slot.label.rpartition(" ")
+    return f"{noun} {kind}" if noun and kind in ("ID", "number") else slot.label
 
 
 def _cause(error: Result) -> str:

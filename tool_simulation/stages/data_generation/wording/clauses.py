@@ -20,7 +20,7 @@ from tool_simulation.stages.data_generation.wording.voice import Voice
 
 MOST_TAILS = 3  # more than this after one noun no longer reads like a sentence
 NEEDS_A_NOUN = re.compile(
-    r"(?:that|which|of|named|called|titled|located|available|set) |, (?:and|but) "
+    r"(?:that|which|of|named|called|titled|located|available|set|scheduled|happening|taking) |, (?:and|but) "
 )
 _APART = {"chatty": 0.35, "formal": 0.1}  # how often a value gets a sentence of its own
 

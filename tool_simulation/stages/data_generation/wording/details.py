@@ -164,7 +164,7 @@ class _Blanks(dict[str, str]):
                 return detail.slot.unit or noun
             case "parent":
                 said = detail.words(voice)
-                return f"that {detail.noun}" if said == "it" and voice.chance(0.8) else said
+                return f"that {detail.noun}" if said == "it" else said
             case "that_is":
                 return "that are" if self._many else "that is"
             case "has":

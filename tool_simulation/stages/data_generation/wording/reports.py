@@ -136,7 +136,7 @@ class Report:
     def _row_name(self, row: Any) -> str:
         """A row's label or else its first field, and its id where the label is no news."""
         facts = [one for one in self._facts(row) if len(str(one.value)) <= _LONGEST_FACT]
-        ids = [fact.name for fact in facts if fact.name in ("id", "uid", "key", "number")]
+        ids = [fact.name for fact in facts if fact.name in ("id", "uid", "number")]
         naming = (self._wish.label_field, *table("nouns")["naming_fields"], *ids)
         own = {fact.name: fact for fact in reversed(facts) if not fact.within}
         label = next((own[name] for name in naming if name in own), facts[0] if facts else None)

@@ -179,6 +179,8 @@ def _labels(words: str, description: str) -> tuple[str, ...]:
     if stamp := re.fullmatch(r"(\w+ed) (at|on|by)", words):
         known = table("nouns")["stamps"].get(words)
         return (known or f"{stamp[1]} {'by' if stamp[2] == 'by' else 'date'}",)
+    if table("values")["units"].get(words):
+        return (f"number of {table('values')['units'][words]}",)
     return (words, *table("nouns")["labels"].get(words, ()))
 
 

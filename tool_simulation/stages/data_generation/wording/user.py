@@ -1,7 +1,7 @@
 """The user's turns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -104,22 +104,24 @@ class User:
                 before.append(lead)
             else:
                 after.append(detail.form("sentence", voice, clause.action))
-        slots, given = self._reader.slots(clause.wish.tool), clause.wish.arguments
-        if clause.action.seeks and voice.chance(0.18):
-            if free := [one for one in slots.values() if one.wildcard and one.name not in given]:
-                after.append(
-                    Detail(voice.any_of(free), "any").form("sentence", voice, clause.action)
-                )
+        after += self._by_the_way(clause)
         before.sort(key=lambda lead: lead.endswith(","))
         if before and before[-1].endswith(",") and not re.match(r"I\b", main):
             main = main[0].lower() + main[1:]
-        if any(slot.traits.get("day") for slot in slots.values()) and voice.chance(0.08):
-            today = say_value(
-                voice.today.isoformat(), field_slot("date"), replace(voice, today=date.min)
-            )
-            after.append(voice.say("user.today", date=today))
         voice.rng.shuffle(after)
         return [*before, main, *after]
+
+    def _by_the_way(self, clause: Clause) -> Iterator[str]:
+        """Remarks that look like values and are none: a filter that does not matter, the date."""
+        voice, slots = self._voice, self._reader.slots(clause.wish.tool).values()
+        if clause.action.seeks and voice.chance(0.18):
+            given = clause.wish.arguments
+            if free := [slot for slot in slots if slot.wildcard and slot.name not in given]:
+                yield Detail(voice.any_of(free), "any").form("sentence", voice, clause.action)
+        if voice.chance(0.08) and any(slot.traits.get("day") for slot in slots):
+            far_off = replace(voice, today=date.min)  # or the date would be said as "today"
+            today = say_value(voice.today.isoformat(), field_slot("date"), far_off)
+            yield voice.say("user.today", date=today)
 
     def _sentence(self, order: str, own: bool = True) -> str:
         if is_sentence(order):
@@ -178,7 +180,8 @@ class User:
             by_id = answers and only.noun and not (only.ref and only.ref.how != "id")
             said = say_value(only.value, only.slot, voice) if by_id and voice.chance(0.8) else ""
             if only.noun or voice.chance(0.6):
-                return voice.say(f"{key}.value", v=said or only.words(voice))
+                text = voice.say(f"{key}.value", v=said or only.words(voice))
+                return capital(text) if text.startswith(("the ", f"{only.noun} ")) else text
         telling = all(one.slot.traits.get("telling") for one in details)
         if len(details) <= 3 and (telling or not answers) and voice.chance(0.6):
             tails = [detail.form("tail", voice, clause.action) for detail in details]
