@@ -52,7 +52,7 @@ def test_a_spoiled_line_falls_back_to_the_grammar(example, tmp_path, spoil):
     settings = {"n": 12, "only": "add_credit", "mix": {"single": 1}}
     run = generate(example, tmp_path / "written", writer=rewriter(spoil), **settings)
     plain = generate(example, tmp_path / "plain", **settings)
-    assert [tape.messages for tape in run.tapes()] == [tape.messages for tape in plain.tapes()]
+    assert {t.id: t.messages for t in run.tapes()} == {t.id: t.messages for t in plain.tapes()}
 
 
 def test_another_language_is_mended_once_and_never_falls_back_to_english(example, tmp_path):
