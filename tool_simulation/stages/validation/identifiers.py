@@ -45,7 +45,7 @@ def _names_identifier(name: str) -> bool:
 
 
 def _was_given(value: str | int, episode: Episode, before: int) -> bool:
-    """Whether the user, the system prompt or a result held it. The agent's own words don't count."""
+    """Whether the user, the system prompt or a result held it. The agent's words do not count."""
     spellings = {str(value).casefold(), to_json(value).strip('"').casefold()}
     for message in reversed(episode.messages[:before]):
         if message.role != "assistant":
@@ -72,7 +72,7 @@ def _continues(neighbour: str) -> bool:
 
 
 def _is_listed(value: str | int, call: Call, tools: Toolset) -> bool:
-    """Whether the tool's schema offers the value as a choice or a default. An example is neither."""
+    """Whether the schema offers the value as a choice or a default. An example is neither."""
     pending: list[Any] = [tools[call.name].parameters] if call.name in tools else []
     while pending:
         node = pending.pop()

@@ -9,7 +9,7 @@ from tool_simulation.core.toolset import Toolset
 
 _STANDARD = (
     "The assistant did what the user asked, or rightly asked, declined or reported a failure. "
-    "It used the right tools with the user's values, and said nothing that the results do not support."
+    "It used the right tools with the user's values, and said only what the results support."
 )
 _VERDICT = r"[\W_]*(?:(?:final )?(?:verdict|answer)[\W_]+(?:is[\W_]+)?)?(yes|no)"
 _OPENS_WITH_VERDICT = re.compile(_VERDICT + r"(?:[*_]*\s*(?:$|[\n.,:;!(\u2013\u2014-]))", re.I)
