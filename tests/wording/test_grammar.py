@@ -201,3 +201,23 @@ def test_every_plan_for_a_real_api_gets_words_that_pass_the_check(shared, source
         plan = planner.plan(index, rng)
         lines = grammar.word(plan, rng)
         assert check_wording(plan, lines) == [], lines
+
+
+@pytest.mark.parametrize(
+    ("tool", "words"),
+    [
+        (declare("repot_plant", "Repots a plant.", plant_id=TEXT), "(?i)repot (the )?plant"),
+        (declare("plant_watering", "Waters the plants."), "(?i)water the plants"),
+        (declare("order_status", "Get the status of an order."), "^(?!.*order the).*status"),
+        (declare("find_plants", "Find plants by the owner's name."), r"\bplants?\b"),
+        (declare("move_plant", "Move a plant to another bed.", bed={"enum": ["north"]}), "north"),
+    ],
+)
+def test_the_verb_and_its_object_come_from_any_definition(tool, words):
+    (loaded,) = load_tools([tool])
+    schemas = loaded.parameters["properties"]
+    values = tuple(Value(name, one.get("enum", ["7"])[0], one) for name, one in schemas.items())
+    beat = Beat("request", "no_tool", (Wish(loaded, values),))
+    plan, grammar = Plan("", "no_tool", (beat,), (), TODAY), Grammar([loaded])
+    for seed in range(100):
+        assert re.search(words, grammar.word(plan, Random(seed))[0].say)

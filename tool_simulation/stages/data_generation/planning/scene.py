@@ -1,5 +1,6 @@
 """One task in the making: its turns so far, and the world as they have left it."""
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
@@ -20,6 +21,7 @@ from tool_simulation.stages.environments.world.spec import Record
 Step = tuple[Exchange, ...]
 
 _BY_NAME = 0.15  # of records with short ids, in tasks that are not about the lookup
+_SECRET = re.compile("(?i)passw|secret|token")  # no tape teaches an agent to read one out
 _ONE_FIELD = 0.5  # of reads
 _PROJECTIONS = {"fields", "select", "$select"}  # arguments that already name the fields wanted
 _SHORT_LIST, _SHORT_TEXT = 3, 40
@@ -157,6 +159,7 @@ class Scene:
                 name
                 for name, value in shown[0].items()
                 if _is_short(value) and value not in said
+                if not _SECRET.search(name)
                 if name not in (shape.id, shape.label, *shape.links) and name[:1].isalpha()
             ]
             goal.about = self.rng.choice(fields) if len(fields) > 1 else ""

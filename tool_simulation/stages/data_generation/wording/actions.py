@@ -24,6 +24,7 @@ _GLUED_VERB = re.compile(r"(?:get|put|patch|delete|list|create|update)([a-z]{3,}
 _ONLY_A_STATE = re.compile(r"|\w+(?:ing|ed)")
 _OWN = re.compile(r"(?:by|of|for) the (?:current|currently \w+|authenticated|logged.in) user\b")
 _WHOSE = re.compile(r"( of an? ([a-z]+))(?: given| using| based| with|$)")
+_POSSESSOR = re.compile(r"^(?:an? |the )?(?:\w+ )?\w+'s ")
 _BRAND = re.compile(r"\b[A-Z][a-z]+[A-Z]\w+ ")
 _MARKUP = re.compile(r"\]\([^)]*\)|\([^)]*\)|[\[`*]")
 _SENSES_BY_METHOD = {"GET": "get", "DELETE": "delete", "PUT": "update", "PATCH": "update"}
@@ -82,7 +83,8 @@ class Vocabulary:
 
     def _agrees(self, described: Action, named: Action) -> bool:
         """Whether the description's object can stand for the name's, and for no other tool's."""
-        if not described.thing or self._claims[_claim(described)] > 1:
+        shared = self._claims[_claim(described)] > 1 and not _is_vague(named.thing)
+        if not described.thing or shared:
             return False
         if set(split_words(described.thing)) < set(split_words(named.thing)):
             return False
@@ -146,6 +148,8 @@ def _readings(tool: Tool) -> list[Action]:
     if described and glued and glued[1] in described.thing.split():
         return [described]  # a name such as deletefacetSearch would be misread
     named = _parse(words, arguments, own_verb)
+    if named and described and _is_noun_here(named.verb, described.verb, sentence):
+        named = None
     if len(words) == 3 and words[1] == "to" and not named:
         named = Action("convert", plural(words[0]), f" to {plural(words[2])}")
     if described and not (named and (named.thing or named.verb in table("verbs")["objectless"])):
@@ -162,6 +166,14 @@ def _readings(tool: Tool) -> list[Action]:
         ]
         named = replace(named, thing=" ".join(heading) if 0 < len(heading) <= 3 else "data")
     return [named, described] if described else [named]
+
+
+def _is_noun_here(word: str, verb: str, sentence: str) -> bool:
+    """Whether the description shows that "order" in order_status is no verb."""
+    looks = [verb_senses().get(one) in ("find", "read") for one in (word, verb)]
+    if word == verb or word not in table("verbs")["also_nouns"] or looks[0]:
+        return False
+    return looks[1] or word in map(singular, split_words(sentence)[1:])
 
 
 def _opening_verb(sentence: str, name: Sequence[str]) -> str:
@@ -222,7 +234,7 @@ def _describe(sentence: str, verb: str, arguments: Sequence[str]) -> Action | No
     nouns = table("nouns")
     after = sentence.partition(" ")[2]
     after = re.sub(nouns["lead_in"], "", after.partition(",")[0], flags=re.IGNORECASE)
-    after = _BRAND.sub("", after.rpartition("'s ")[2])
+    after = _BRAND.sub("", _POSSESSOR.sub("", after))
     words = [word for word in prose(after).split() if word not in nouns["filler"]]
     rest = ""
     for at, word in enumerate(words):

@@ -20,7 +20,8 @@ from tool_simulation.stages.data_generation.wording.voice import Voice
 
 MOST_TAILS = 3  # more than this after one noun no longer reads like a sentence
 NEEDS_A_NOUN = re.compile(
-    r"(?:that|which|of|named|called|titled|located|available|set|scheduled|happening|taking) |, (?:and|but) "
+    r"(?:that|which|of|named|called|titled|located|available|set|scheduled|happening|taking) "
+    r"|, (?:and|but) "
 )
 _APART = {"chatty": 0.35, "formal": 0.1}  # how often a value gets a sentence of its own
 
@@ -45,6 +46,8 @@ class Clause:
             self.noun = self.target.noun if self.target else self.noun
         if self.target:
             self.details.remove(self.target)
+            if head(self.target.noun) in table("nouns")["containers"]:  # then it is what is owned
+                self.details.sort(key=lambda one: one.slot.role != "owner")
             if self.target.ref and self.target.ref.how in ("back", "new") and not voice.exact:
                 # Whoever points back at a record leaves what holds it unsaid.
                 self.details = [one for one in self.details if not (one.earlier and one.places)]

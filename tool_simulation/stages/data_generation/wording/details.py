@@ -69,6 +69,8 @@ class Detail:
 
     def words(self, voice: Voice, labelled: bool = False) -> str:
         """The value alone, or the record that it stands for."""
+        if labelled and self.slot.unit and self.slot.unit in self.slot.label:
+            return say_value(self.value, replace(self.slot, unit=""), voice)
         if labelled and self.slot.kind == "choice" and not self.noun:
             return say_value(
                 self.value, self.slot, replace(voice, exact=True)

@@ -11,7 +11,7 @@ from tool_simulation.stages.environments.values import names
 
 _GLUED = re.compile(r"(?=([a-z](?=\d)|\d(?=[a-z]))(.))")
 _HEAD_END = re.compile(r"( to | of |$)")
-_STOP_AFTER_QUOTE = re.compile(r"(?<=[.!?]['\"])\.(?= |$)")
+_STOP_AFTER_QUOTE = re.compile(r"(?<=[.!?]['\"])\.(?= |$)|(?<=\?['\"])\?")
 _VOWEL_SOUND = re.compile(
     r"(?!us[ea]|uni[^n]|URL|UID|one|eu)(?:[aeiouAEIOU8]|hour|1[18]\b|S[SHM][A-Z])"
 )

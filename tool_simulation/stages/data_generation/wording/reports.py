@@ -78,6 +78,7 @@ class Report:
 
     def _reading(self) -> str:
         facts = self._news() or list(self._facts(self._result))
+        facts = [fact for fact in facts if "password" not in fact.name.lower()]
         short = [fact for fact in facts if len(str(fact.value)) <= _LONGEST_FACT]
         facts = short[:_MOST_FACTS] if len(facts) > 1 and short else facts[:1]
         it, action = self._clause.phrase(), self._clause.action
@@ -164,7 +165,7 @@ class Report:
             fact
             for fact in facts
             if arguments.get(fact.name) != fact.value
-            if not isinstance(fact.value, str) or fact.value not in given
+            if fact.value not in given or not (isinstance(fact.value, str) or fact.name == "id")
         ]
 
     def _facts(self, value: Any, name: str = "", within: str = "") -> Iterator[_Fact]:

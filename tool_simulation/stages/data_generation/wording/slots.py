@@ -181,6 +181,7 @@ def _labels(words: str, description: str) -> tuple[str, ...]:
         return (known or f"{stamp[1]} {'by' if stamp[2] == 'by' else 'date'}",)
     if table("values")["units"].get(words):
         return (f"number of {table('values')['units'][words]}",)
+    words = table("nouns")["short_for"].get(words, words)
     return (words, *table("nouns")["labels"].get(words, ()))
 
 

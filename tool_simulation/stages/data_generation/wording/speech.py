@@ -46,12 +46,13 @@ def say_value(value: Any, slot: Slot, voice: Voice) -> str:
 
 
 def _say_fields(record: dict[str, Any], slot: Slot, voice: Voice) -> str:
-    parts = []
-    for name, value in record.items():
-        inner = slot.fields.get(name) or field_slot(name)
-        label = inner.label if name in slot.fields else _say_text(name, field_slot("name"), voice)
-        parts.append(f"{label} {say_value(value, inner, voice)}")
-    return f"{'one with' if slot.kind == 'list' else 'an entry with'} {listed(parts)}"
+    said = {
+        name: say_value(value, slot.fields.get(name) or field_slot(name), voice)
+        for name, value in record.items()
+    }
+    if not said.keys() <= slot.fields.keys():  # the keys are the user's own, so are said exactly
+        return "; ".join(f"{_quoted(name, voice)}: {words}" for name, words in said.items())
+    return f"one with {listed([f'{slot.fields[name].label} {said[name]}' for name in said])}"
 
 
 def _say_number(number: float, slot: Slot, voice: Voice) -> str:
