@@ -239,7 +239,8 @@ def _describe(sentence: str, verb: str, arguments: Sequence[str]) -> Action | No
     rest = ""
     for at, word in enumerate(words):
         goes_on = words[at + 1 : at + 2] != ["of"] and at + 1 < len(words)
-        modifies = at and word.endswith(("ing", "ed")) and goes_on and not is_mass(word)
+        has_noun = at and words[at - 1] not in nouns["adjectives"]
+        modifies = has_noun and word.endswith(("ing", "ed")) and goes_on and not is_mass(word)
         if word in table("verbs")["links"] or word in nouns["clause_starts"] or modifies:
             del words[at:]
             # "The area of a circle" is not any area, unless an argument names the circle.

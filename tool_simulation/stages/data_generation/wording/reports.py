@@ -14,6 +14,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     listed,
     participle,
     plural,
+    prose,
     singular,
     table,
 )
@@ -79,6 +80,7 @@ class Report:
     def _reading(self) -> str:
         facts = self._news() or list(self._facts(self._result))
         facts = [fact for fact in facts if "password" not in fact.name.lower()]
+        facts = [fact for fact in facts if self._is_asked_for(fact)] or facts
         short = [fact for fact in facts if len(str(fact.value)) <= _LONGEST_FACT]
         facts = short[:_MOST_FACTS] if len(facts) > 1 and short else facts[:1]
         it, action = self._clause.phrase(), self._clause.action
@@ -150,6 +152,12 @@ class Report:
         if label is not facts[0] and label.value in self._wish.arguments.values():
             return f"{self._said(label)} ({self._said(facts[0])})"
         return self._said(label)
+
+    def _is_asked_for(self, fact: _Fact) -> bool:
+        """Whether an argument picks the part of the result that this is in: option = "doors"."""
+        reader, wish = self._clause.reader, self._wish
+        parts = [one.value for one in wish.values if reader.slot(wish, one).role == "aspect"]
+        return any(singular(prose(str(part))) in self._label(fact) for part in parts)
 
     def _is_telling(self, fact: _Fact) -> bool:
         plumbing = head(self._label(fact)) in ("id", "uid", "url", "key", "sha")
