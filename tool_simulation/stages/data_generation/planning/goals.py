@@ -24,6 +24,8 @@ Pools = Mapping[str, Mapping[str, Sequence[Any]]]
 
 _EXTRAS = (0,) * 7 + (1,) * 2 + (2,)  # optional arguments beyond the one that is due
 _SEARCH_EXTRAS = (0,) * 4 + (1,) * 3 + (2,) * 2 + (3,)
+_TEXTS = ("body", "text", "content", "message")  # a comment without one says nothing
+_ONE_END = {"head", "tail"}  # of a text: nobody asks for only the one and only the other
 _POOL_SHARE = 0.6
 _TRIES = 6
 
@@ -196,6 +198,10 @@ class Goals:
             names.add(possible[use % len(possible)])
         if does.action == "create":
             names.update(n for n in optional if does.sets.get(n) == ability.shape.label)
+        if does.action == "create" and len(texts := [n for n in optional if n in _TEXTS]) == 1:
+            names.update(texts if self._rng.random() < 0.9 else ())
+        if names >= _ONE_END and "tail" in optional:
+            names.remove("tail")
         if does.paging.get("order") in names:
             names.update(name for name in optional if name == does.paging.get("sort"))
         return names

@@ -48,14 +48,18 @@ class Clause:
             self.details.remove(self.target)
             if head(self.target.noun) in table("nouns")["containers"]:  # then it is what is owned
                 self.details.sort(key=lambda one: one.slot.role != "owner")
-            if self.target.ref and self.target.ref.how in ("back", "new") and not voice.exact:
+            if self.target.is_known and not voice.exact:
                 # Whoever points back at a record leaves what holds it unsaid.
                 self.details = [one for one in self.details if not (one.earlier and one.places)]
+        if not voice.exact and any(one.noun and one.is_known for one in self.details):
+            self.details = [o for o in self.details if not (o.earlier and o.slot.role == "owner")]
         self.unnamed = not self.target and any(
             self._is_target(Detail(reader.slot(wish, value), None, value.ref))
             for value in wish.values
             if value.source == "withheld"
         )
+        if self.action.verb == "list" and not (self.target or self.unnamed):
+            self.noun = plural(self.noun)
 
     def phrase(self) -> str:
         """The object and all that follows it."""
@@ -73,6 +77,11 @@ class Clause:
         if sense == "create" or self.unnamed:
             new = self.action.verb == "create" and voice.chance(0.3)
             return indefinite(("new " if new else "") + self.described(noun))
+        for detail in self.details:  # the kinds of the object itself: "the left door"
+            if detail.slot.choices and singular(detail.slot.label) == singular(noun):
+                self.details.remove(detail)
+                many = isinstance(detail.value, list) and len(detail.value) > 1
+                return f"the {detail.words(voice)} {plural(noun) if many else singular(noun)}"
         determiner = ("your" if voice.exact else "my") if self.action.mine else "the"
         return f"{determiner} {self.described(noun)}"
 
@@ -119,7 +128,7 @@ class Clause:
         for tail in tails:
             first, _, rest = tail.partition(" ")
             if voice.chance(0.4):
-                if first in table("verbs")["as_clauses"]:
+                if first in table("verbs")["as_clauses"] and not rest.startswith("the "):
                     tail = f"that {table('verbs')['as_clauses'][first][self._many]} {rest}"
                 elif first.endswith("ed"):
                     forms = ("are", "were") if self._many else ("is", "was")

@@ -57,6 +57,11 @@ class Detail:
         return bool(self.noun) or self.slot.role == "owner"
 
     @property
+    def is_known(self) -> bool:
+        """Whether the user only points at it."""
+        return self.earlier or bool(self.ref and self.ref.how in ("back", "new"))
+
+    @property
     def leads(self) -> float:
         return 0.0 if self.noun or self.earlier else self.slot.traits.get("leads", 0.5)
 
@@ -115,7 +120,7 @@ class Detail:
     def record(self, voice: Voice, noun: str) -> str:
         """Points at a record: "it", "order 17", "Maria Lopez's account"."""
         how = self.ref.how if self.ref else "id"
-        if (how in ("back", "new") or self.earlier) and not voice.exact:
+        if self.is_known and not voice.exact:
             plain = how == "new" or head(noun) == voice.last_subject
             if plain and voice.chance(0.45):
                 return "it"

@@ -8,6 +8,7 @@ from tool_simulation.stages.data_generation.wording.clauses import MOST_TAILS, C
 from tool_simulation.stages.data_generation.wording.details import Detail
 from tool_simulation.stages.data_generation.wording.lexicon import (
     be,
+    is_mass,
     listed,
     plural,
     split_words,
@@ -46,6 +47,8 @@ def request(clause: Clause, whole: bool) -> str:
     else:
         shape = action.sense
     template = voice.template(f"user.{shape}.{mood}")
+    if "{things}" in template and is_mass(clause.noun):
+        template = voice.plainly(f"user.{shape}.order")
     if "{things}" in template:
         return template.format(things=clause.described(plural(clause.noun)), more=clause.more())
     return template.format(thing=clause.phrase(), be=be(clause.noun))

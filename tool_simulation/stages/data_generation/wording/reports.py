@@ -1,8 +1,10 @@
 """What the agent tells of a call's result."""
 
+import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeGuard
 
 from tool_simulation.stages.data_generation.plan import Beat
 from tool_simulation.stages.data_generation.wording.actions import head
@@ -111,14 +113,15 @@ class Report:
         many = self._wish.effect == "list" or clause.action.sense in ("find", "list")
         if not (isinstance(result, dict) and ((many and not clause.target) or self._is_search())):
             return None
+        inner = next(iter(result.values()), None) if len(result) == 1 else None
+        if _is_record(inner) and all(isinstance(part, list) for part in inner.values()):
+            return [row for rows in inner.values() for row in rows]  # grouped by some key
         echoed = self._wish.arguments.values()
-        lists = [
-            part
-            for part in result.values()
-            if isinstance(part, list) and not (part and part in echoed)
-        ]
-        # A record has lists too, but they hold plain values and stand among many other fields.
-        wrapped = [rows for rows in lists if len(result) < 4 or all(map(_is_record, rows))]
+        lists = [part for part in result.values() if isinstance(part, list)]
+        lists = [rows for rows in lists if not (rows and rows in echoed)]
+        # A record has lists too, but they hold plain values and stand among other fields.
+        alone = len(lists) == 1 and len(result) < 4
+        wrapped = [rows for rows in lists if alone or all(map(_is_record, rows))]
         return max(wrapped, key=len, default=None)
 
     def _listing(self, rows: list[Any]) -> str:
@@ -185,6 +188,8 @@ class Report:
                     yield from self._facts(
                         part, "" if _is_record(part) and len(value) == 1 else key, inner
                     )
+        elif isinstance(value, str) and (held := _record_in(value)):
+            yield from self._facts(held, name, within)
         elif isinstance(value, list) and any(map(_is_record, value)):
             yield from self._facts(value[0], name, within) if len(value) == 1 else ()
         elif value not in (None, []) and str(value).strip():
@@ -219,7 +224,14 @@ def _excerpt(text: str) -> str:
     return f"{text[:_LONGEST_EXCERPT].rsplit(maxsplit=1)[0]} ..."
 
 
-def _is_record(value: Any) -> bool:
+def _record_in(text: str) -> Any:
+    """The JSON object that a text holds, if it is one."""
+    with suppress(ValueError):
+        return json.loads(text) if text.startswith('{"') else None
+    return None
+
+
+def _is_record(value: Any) -> TypeGuard[dict[str, Any]]:
     return isinstance(value, dict)
 
 

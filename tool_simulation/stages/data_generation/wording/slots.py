@@ -66,6 +66,9 @@ def read_slots(schema: Schema, depth: int = 0) -> dict[str, Slot]:
 def link_slots(slots: dict[str, Slot], description: str) -> None:
     """Takes prepositions from a tool's description: "Move a plant to another bed"."""
     sentence = first_sentence(description).lower()
+    pair = [slot for slot in slots.values() if slot.required and slot.kind == "text"]
+    if "distance between" in sentence and len(pair) == 2:
+        pair[0].role, pair[1].role = "origin", "destination"
     for slot in slots.values():
         noun = re.escape((slot.noun if slot.traits.get("identifies") else "") or slot.label)
         if found := re.search(

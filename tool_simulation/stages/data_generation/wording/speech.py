@@ -51,7 +51,10 @@ def _say_fields(record: dict[str, Any], slot: Slot, voice: Voice) -> str:
         for name, value in record.items()
     }
     if not said.keys() <= slot.fields.keys():  # the keys are the user's own, so are said exactly
-        return "; ".join(f"{_quoted(name, voice)}: {words}" for name, words in said.items())
+        return "; ".join(
+            f"{_quoted(name, voice)} {'with' if isinstance(record[name], dict) else 'as'} {words}"
+            for name, words in said.items()
+        )
     return f"one with {listed([f'{slot.fields[name].label} {said[name]}' for name in said])}"
 
 
@@ -91,6 +94,8 @@ def _say_text(text: str, slot: Slot, voice: Voice) -> str:
     if slot.traits.get("place") and (place := _PLACE.fullmatch(text)):
         said = _say_place(place[1], place[2], voice)
         return said.lower() if voice.register in ("terse", "casual") and voice.chance(0.3) else said
+    if slot.role == "status" and _SIMPLE_CHOICE.fullmatch(text):
+        return text.replace("_", " ")
     quoted = slot.traits.get("quoted")
     if _CLEAR.fullmatch(text) and not (quoted and (voice.exact or voice.chance(quoted))):
         return text
