@@ -150,6 +150,8 @@ def _readings(tool: Tool) -> list[Action]:
     named = _parse(words, arguments, own_verb)
     if named and described and _is_noun_here(named.verb, described.verb, sentence):
         named = None
+    if named and named.verb == "display" and {"message", "text"} & {*map(singular, arguments)}:
+        named = replace(named, verb="print")  # it shows the user's words, and looks nothing up
     if len(words) == 3 and words[1] == "to" and not named:
         named = Action("convert", plural(words[0]), f" to {plural(words[2])}")
     if described and not (named and (named.thing or named.verb in table("verbs")["objectless"])):

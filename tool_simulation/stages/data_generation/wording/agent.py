@@ -67,7 +67,9 @@ class Agent:
     def _in_general(self, wish: Wish) -> str:
         action = self._reader.action(wish)
         verb = "look up" if action.seeks else action.verb
-        return f"{verb} {plural(action.thing) if action.thing else ''}".rstrip()
+        one_of_a_kind = action.sense in ("read", "update", "act") and not wish.noun
+        thing = f"the {action.thing}" if one_of_a_kind else plural(action.thing)
+        return f"{verb} {thing}" if action.thing else verb
 
     def _report(self, wish: Wish, beat: Beat) -> str:
         return Report(self._clause(wish), beat).text()

@@ -141,5 +141,6 @@ def _lengths(value: Any) -> Iterator[int]:
     if isinstance(value, list):
         yield len(value)
     elif isinstance(value, dict):
+        yield sum(len(part) for part in value.values() if isinstance(part, list))
         for part in value.values():
             yield from _lengths(part)

@@ -41,7 +41,8 @@ class Clause:
 
         targets = [detail for detail in self.details if self._is_target(detail)]
         self.target = max(targets, key=lambda one: bool(one.noun), default=None)
-        if wish.about and not self.target and head(self.noun) in table("nouns")["aspects"]:
+        hollow = wish.about or (voice.exact and head(self.noun) in ("info", "detail"))
+        if hollow and not self.target and head(self.noun) in table("nouns")["aspects"]:
             self.target = next((one for one in self.details if one.is_parent), None)
             self.noun = self.target.noun if self.target else self.noun
         if self.target:
@@ -103,6 +104,8 @@ class Clause:
         voice, share = self.voice, _APART.get(self.voice.register, 0.15)
         tails: list[str] = []
         nested = False
+        if len(self.details) == 1 and not self.details[0].slot.traits.get("place"):
+            share = 0.0  # or the request itself would say nothing
         if self.action.seeks and voice.chance(0.25):
             self._shuffle()
         for detail in self.details:

@@ -66,7 +66,7 @@ def _idiom(clause: Clause, whole: bool) -> str:
     """A set phrase for this action, if one comes up whose blanks are all given."""
     voice = clause.voice
     options = _idioms(clause.action, voice.held_out)
-    if not options or not voice.chance(0.6):
+    if not options or clause.action.rest or not voice.chance(0.6 if clause.noun else 1):
         return ""
     template = voice.any_of(voice.any_of(options))
     given = {one.slot.role: one for one in clause.details if not one.earlier}
@@ -100,7 +100,7 @@ def _change(clause: Clause) -> str:
     )
     if not changes:
         return ""
-    first, *others = changes[:MOST_TAILS]
+    first, *others = changes if voice.exact else changes[:MOST_TAILS]
     rest = [one for one in rest if one is not first and one not in others]
     clause.details = placing
     it = clause.phrase()

@@ -111,7 +111,8 @@ class Report:
         if isinstance(result, list):
             return result
         many = self._wish.effect == "list" or clause.action.sense in ("find", "list")
-        if not (isinstance(result, dict) and ((many and not clause.target) or self._is_search())):
+        many = (many and not clause.target) or self._is_search()
+        if not (isinstance(result, dict) and (many or not self._news())):
             return None
         inner = next(iter(result.values()), None) if len(result) == 1 else None
         if _is_record(inner) and all(isinstance(part, list) for part in inner.values()):
