@@ -59,6 +59,7 @@ def test_a_value_is_found_in_the_forms_that_people_use(text, value):
         ("tomorrow at 3am", "2026-03-17T15:00:00Z"),
         ("14 of them", 4),
         ("4.5", 4),
+        ("Today is 2026-03-16.", 3),
         ("twenty-one", 20),
         ("-5", 5),
         ("acc_10421", "acc_1042"),

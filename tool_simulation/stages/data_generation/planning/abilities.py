@@ -137,7 +137,9 @@ class Ability:
         if place and place.location in ("header", "cookie"):
             return False
         # A rehearsal would be reported as the real thing, and a deletion has nothing to set.
-        sets_nothing = route and route.method == "DELETE" and place and place.location == "field"
+        sets_nothing = (
+            route and route.method == "DELETE" and place and place.location in ("field", "body")
+        )
         if sets_nothing or words(name)[-2:] == ("dry", "run"):
             return False
         known = name in self.pointers or name in self.selectors

@@ -193,7 +193,8 @@ class Clause:
     def _is_target(self, detail: Detail) -> bool:
         """Whether the value says which record the action is done to."""
         slot, sense = detail.slot, self.action.sense
-        if sense == "create" or not self.noun or slot.kind in ("flag", "object"):
+        joins = self.action.verb in ("add", "attach") and detail.noun == self.noun
+        if (sense == "create" and not joins) or not self.noun or slot.kind in ("flag", "object"):
             return False
         if is_plural(self.noun) != (slot.kind == "list") or detail.within:
             return False

@@ -36,6 +36,7 @@ _WRITTEN_DAYS = [
         r"(?: of)?(?: (?P<month>this|next) month)?(?P<year>)"
     ),
 ]
+_ISO_DAY = re.compile(r"\d{4}(-\d\d-\d\d)")
 _NEAR_DAY = re.compile(r"\b(?:{})\b".format("|".join(_VALUES["days_from_today"])))
 _WEEKDAY = re.compile(rf"\b(last |next )?({'|'.join(_WEEKDAYS)})\b( (?:of )?next week)?")
 _SPAN = re.compile(r"\b(\w+) (day|week)s?\b( ago)?")
@@ -62,7 +63,9 @@ class Reading:
 
     @cached_property
     def numbers(self) -> set[float]:
-        written = {number for _, readings in self.numerals() for number in readings}
+        # The month and day of 2026-03-16 are no numbers that anyone gave.
+        dated = {at for day in _ISO_DAY.finditer(self.lower) for at in range(*day.span(1))}
+        written = {one for span, ways in self.numerals() if span[0] not in dated for one in ways}
         return written | set(_spelled_numbers(split_words(self.lower)))
 
     @cached_property
