@@ -60,8 +60,8 @@ def baseline(data: Path, out: Path) -> dict[str, Any]:
     """The larger model, untrained, with the prompt that its makers give for calling functions."""
     from huggingface_hub import hf_hub_download
 
-    instructions = Path(hf_hub_download(LARGE, "instructions_function_calling.md")).read_text()
-    prompt = instructions.partition('Template("""')[2].partition('""")')[0]
+    card = Path(hf_hub_download(LARGE, "README.md")).read_text()
+    prompt = card.partition('Template("""')[2].partition('""")')[0]
     template = re.sub(
         r"(?s)(?<=\{%- macro plain_tools\(tools\) -%\}\n).*?(?=\n\{%- endmacro)",
         lambda _: prompt.replace("{{ tools }}", "{{ tools | tojson }}"),
@@ -75,7 +75,9 @@ def baseline(data: Path, out: Path) -> dict[str, Any]:
 
 def tune(tapes: Run, out: Path, **recipe: Any) -> dict[str, Any]:
     recipe |= {"epochs": 1, "minutes": MINUTES, "score": 0}
-    return asdict(train(tapes, base=SMALL, out=out / "model", progress=progress_bar, **recipe).done)
+    done = train(tapes, base=SMALL, out=out / "model", progress=progress_bar, **recipe).done
+    assert done
+    return asdict(done)
 
 
 def score(tasks: Any, out: Path, **settings: Any) -> Run:

@@ -1,6 +1,6 @@
 """Picks the records that a task is about."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import Any
 
@@ -37,6 +37,7 @@ class Cast:
         """A record that belongs to its ancestors in `among`."""
         shape = self.kinds[kind]
         scoped = shape.parent and any(a in among for a in self.world.spec.ancestors(kind))
+        records: Sequence[Record]
         for _ in range(_TRIES):
             if scoped:
                 parent_kind = shape.links[shape.parent]

@@ -180,8 +180,6 @@ class _Blanks(dict[str, str]):
                 return detail.words(voice, labelled=True)
             case "grouping":
                 return detail.slot.noun or "category"
-            case "thing":
-                return singular(voice.word_from(self._action.things)) or "request"
             case "adverb":
                 return f"{noun}ly" if noun in table("nouns")["adverbs"] else f"as {noun}"
             case "a_label":
