@@ -49,8 +49,8 @@ def draw(results: dict[str, Any]) -> str:
             top += ROW
     parts.append(f'<path d="M{LEFT} {top}h{PLOT}" stroke="{INK}"/>')
     parts += [
-        f'<text x="{LEFT + PLOT * share // 100}" y="{top + 18}" text-anchor="middle">{share}%</text>'
-        for share in range(0, 101, 25)
+        f'<text x="{LEFT + PLOT * tick // 100}" y="{top + 18}" text-anchor="middle">{tick}%</text>'
+        for tick in range(0, 101, 25)
     ]
     parts.append(f'<text x="4" y="{top + 18}" font-size="12">Passed, with 95% intervals</text>')
     height = top + 26
