@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.measure import SHARED, cpu_seconds, report
 from tool_simulation import generate
-from tool_simulation.core.bridge import wait
+from tool_simulation.core.utils.bridge import wait
 from tool_simulation.pipelines.project import Project
 from tool_simulation.stages.evaluation.scoring import score_episode
 from tool_simulation.stages.evaluation.user import TaskUser

@@ -7,10 +7,10 @@ import pytest
 
 from tests.simulation.shop import READ, TAKE, TOOLS, Shop, play, taking_agent
 from tool_simulation import Call, InputError, generate
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.episode import Ending
 from tool_simulation.core.task import Fault, FaultKind, Task, Turn
 from tool_simulation.core.testing_utils import ScriptedModel
+from tool_simulation.core.utils.bridge import wait
 from tool_simulation.pipelines.project import Project
 
 BACKEND_FILE = """

@@ -5,13 +5,13 @@ from copy import deepcopy
 from msgspec.structs import replace
 
 from tool_simulation.core.backend import Backend
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.calls import parse_calls
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.record import Result
 from tool_simulation.core.task import Change, Task, Turn
 from tool_simulation.core.testing_utils import ScriptedModel
 from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.utils.bridge import wait
 from tool_simulation.stages.environments.faults import FaultyBackend
 from tool_simulation.stages.evaluation.scoring import score_episode
 from tool_simulation.stages.evaluation.user import TaskUser

@@ -6,7 +6,7 @@ import pytest
 
 from tests.evaluation import spoilers
 from tool_simulation import Call, InputError, evaluate, generate
-from tool_simulation.core.bridge import wait
+from tool_simulation.core.utils.bridge import wait
 from tool_simulation.pipelines.project import Project
 from tool_simulation.stages.evaluation.scoring import score_episode
 from tool_simulation.stages.evaluation.user import TaskUser

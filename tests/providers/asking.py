@@ -2,10 +2,10 @@
 
 import asyncio
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.model_instance import Request
 from tool_simulation.core.record import Message, Result
 from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.utils.bridge import wait
 
 
 def tool(name, **properties):

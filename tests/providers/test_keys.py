@@ -7,11 +7,11 @@ import pytest
 
 from tests.providers.asking import ask
 from tests.providers.servers import Status, error, says
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.errors import InputError, ToolsimError
 from tool_simulation.core.hosted.endpoint import SERVICES
 from tool_simulation.core.model_instance import ModelSettings
 from tool_simulation.core.models import open_model
+from tool_simulation.core.utils.bridge import wait
 
 KEY = "sk-Secret-0123456789"
 OWN = "http://127.0.0.1:1/v1"

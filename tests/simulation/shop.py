@@ -1,9 +1,9 @@
 """A small API that the tests of the loop and of runs share."""
 
 from tool_simulation import Call, Tool, Toolset
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.task import Task, Turn
 from tool_simulation.core.testing_utils import ScriptedModel
+from tool_simulation.core.utils.bridge import wait
 from tool_simulation.pipelines.project import Project
 
 

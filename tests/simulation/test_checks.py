@@ -2,9 +2,9 @@ import pytest
 
 from tests.simulation.shop import READ, TAKE, TOOLS, play
 from tool_simulation import Call, Message
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.task import Task, Turn
 from tool_simulation.core.testing_utils import ScriptedModel
+from tool_simulation.core.utils.bridge import wait
 from tool_simulation.stages.validation.checks import check_episode
 from tool_simulation.stages.validation.judge import judge_episode, read_verdict
 

@@ -1,8 +1,8 @@
 import pytest
 
 from tool_simulation import InputError, load_tools
-from tool_simulation.core.python_file import PythonFile
 from tool_simulation.core.sources.python import typed_arguments
+from tool_simulation.core.utils.python_file import PythonFile
 
 CODE = '''
 from __future__ import annotations

@@ -67,7 +67,7 @@ def command(
     from tool_simulation.cli.eval_report import show_evaluation
     from tool_simulation.pipelines.engine import execute
     from tool_simulation.pipelines.evaluate import evaluation_project
-    from tool_simulation.pipelines.evaluate_job import EvaluationJob
+    from tool_simulation.pipelines.jobs.evaluation import EvaluationJob
 
     project = evaluation_project(**flags, definitions=definitions)
     if dry_run:

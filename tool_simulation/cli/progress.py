@@ -11,7 +11,7 @@ from tool_simulation.cli.console import warn
 
 if TYPE_CHECKING:
     from tool_simulation.core.record import Usage
-    from tool_simulation.pipelines.ledger import OnProgress, Progress
+    from tool_simulation.pipelines.engine.ledger import OnProgress, Progress
 
 _LINE_EVERY_S = 15.0
 

@@ -8,7 +8,7 @@ from tool_simulation.cli.progress import describe_usage, dollars
 
 if TYPE_CHECKING:
     from tool_simulation.core.episode import Episode
-    from tool_simulation.pipelines.job import Job
+    from tool_simulation.pipelines.jobs.job import Job
     from tool_simulation.pipelines.project import Project
     from tool_simulation.pipelines.run import Run
 
@@ -47,7 +47,7 @@ def show_spending(run: "Run") -> None:
 
 
 def show_estimate(job_class: "type[Job]", project: "Project") -> None:
-    from tool_simulation.pipelines.estimate import estimate
+    from tool_simulation.pipelines.engine.estimate import estimate
 
     guess = estimate(job_class, project)
     say(f"{guess.episodes:,} episodes, if every one is kept. Nothing was called or written.")

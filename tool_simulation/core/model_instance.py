@@ -6,9 +6,9 @@ from typing import Annotated, Any, Protocol, runtime_checkable
 
 from msgspec import Meta, Struct
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.record import Message, to_json
 from tool_simulation.core.toolset import Schema, Toolset
+from tool_simulation.core.utils.bridge import wait
 
 
 class Prompt(Protocol):

@@ -6,7 +6,7 @@ from tool_simulation.core.formats import load_format
 from tool_simulation.core.model_instance import Model, ModelInstance, Request
 from tool_simulation.core.record import Message
 from tool_simulation.core.storable import whole_characters
-from tool_simulation.core.threads import call_user_code
+from tool_simulation.core.utils.threads import call_user_code
 
 
 class QueryModel(Model):

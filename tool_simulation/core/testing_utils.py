@@ -8,7 +8,7 @@ from tool_simulation.core.episode import Ending, EpisodeOver
 from tool_simulation.core.model_instance import Model, Request
 from tool_simulation.core.record import Call, Message
 from tool_simulation.core.str2call import FunctionCall
-from tool_simulation.core.threads import call_user_code
+from tool_simulation.core.utils.threads import call_user_code
 
 Line = str | Call | Sequence[Call] | Message | Exception
 

@@ -6,9 +6,9 @@ from random import Random
 from typing import Any
 
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.hints import hint
 from tool_simulation.core.sources import load_tools
 from tool_simulation.core.toolset import Tool
+from tool_simulation.core.utils.hints import hint
 
 
 def tool2str(

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tool_simulation.core.hints import hint
 from tool_simulation.core.record import Call
 from tool_simulation.core.schemas import Schema as Schema
+from tool_simulation.core.utils.hints import hint
 from tool_simulation.core.validation import ArgumentChecker
 
 

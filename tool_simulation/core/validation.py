@@ -9,9 +9,9 @@ from jsonschema_rs import ValidationError
 
 from tool_simulation.core.documents import MAX_NESTING, spell_path
 from tool_simulation.core.documents.text import TOO_DEEP, is_deeper
-from tool_simulation.core.hints import hint, listed
 from tool_simulation.core.record import to_json
 from tool_simulation.core.schemas import Schema, facets
+from tool_simulation.core.utils.hints import hint, listed
 
 MAX_PROBLEMS = 20
 # Under a recursive schema, the errors of every variant multiply at each level.

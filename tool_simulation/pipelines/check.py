@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.files import written_whole
 from tool_simulation.core.formats import Unfit
+from tool_simulation.core.utils.files import written_whole
 from tool_simulation.stages.exports.audit import MENDABLE, audit
 from tool_simulation.stages.exports.dataset_file import dataset_rows
 from tool_simulation.stages.exports.foreign import Row

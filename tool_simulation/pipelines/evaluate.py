@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.sources import PROJECT_FILE, is_server
 from tool_simulation.pipelines.engine import execute
-from tool_simulation.pipelines.evaluate_contenders import AXES, crossed
-from tool_simulation.pipelines.evaluate_job import EvaluationJob
-from tool_simulation.pipelines.evaluate_tasks import stored_run, task_document
-from tool_simulation.pipelines.ledger import OnProgress
+from tool_simulation.pipelines.engine.ledger import OnProgress
+from tool_simulation.pipelines.jobs.contenders import AXES, crossed
+from tool_simulation.pipelines.jobs.evaluation import EvaluationJob
+from tool_simulation.pipelines.jobs.task_sets import stored_run, task_document
 from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.run import Run
 from tool_simulation.pipelines.settings import Settings
-from tool_simulation.pipelines.settings_file import resolve_settings
+from tool_simulation.pipelines.settings.reading import resolve_settings
 from tool_simulation.stages.evaluation.bfcl import NoBackend, is_bfcl
 from tool_simulation.stages.evaluation.task_file import read_heading
 

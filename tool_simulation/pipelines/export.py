@@ -10,8 +10,8 @@ import msgspec
 
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError, ToolsimError
-from tool_simulation.core.files import written_whole
 from tool_simulation.core.formats import Unfit
+from tool_simulation.core.utils.files import written_whole
 from tool_simulation.pipelines.run import EPISODES, MANIFEST, REVIEWS, SUMMARY, TOOLS, WORLD, Run
 from tool_simulation.stages.exports.card import card_beside, write_card
 from tool_simulation.stages.exports.dpo import Dpo

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from tool_simulation.pipelines.engine import execute
-from tool_simulation.pipelines.job import Job
-from tool_simulation.pipelines.ledger import OnProgress
+from tool_simulation.pipelines.engine.ledger import OnProgress
+from tool_simulation.pipelines.jobs.job import Job
 from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.run import Run
 from tool_simulation.pipelines.settings import Settings
@@ -24,13 +24,13 @@ def generate(
 
 def generation_job(settings: Settings) -> type[Job]:
     if settings.queries is None or settings.wording == "full":  # then queries only set the style
-        from tool_simulation.pipelines.planned import PlannedJob
+        from tool_simulation.pipelines.jobs.planned import PlannedJob
 
         return PlannedJob
     if settings.n is not None:
-        from tool_simulation.pipelines.augmented import AugmentedJob
+        from tool_simulation.pipelines.jobs.augmented import AugmentedJob
 
         return AugmentedJob
-    from tool_simulation.pipelines.queries_job import QueriesJob
+    from tool_simulation.pipelines.jobs.queries import QueriesJob
 
     return QueriesJob

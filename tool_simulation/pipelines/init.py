@@ -7,14 +7,14 @@ from typing import Any
 
 import msgspec
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.documents import dump_yaml
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.files import written_whole
-from tool_simulation.core.python_file import split_reference
 from tool_simulation.core.sources import PROJECT_FILE, PROJECT_FORMAT, is_server
 from tool_simulation.core.toolset import Toolset
-from tool_simulation.pipelines.planned import PlannedJob
+from tool_simulation.core.utils.bridge import wait
+from tool_simulation.core.utils.files import written_whole
+from tool_simulation.core.utils.python_file import split_reference
+from tool_simulation.pipelines.jobs.planned import PlannedJob
 from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.run import WORLD
 from tool_simulation.pipelines.settings import Settings

@@ -13,15 +13,14 @@ from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.model_instance import Model, ModelInstance, ModelSettings
 from tool_simulation.core.models import Meter, Metered, default_cache, open_model, price
-from tool_simulation.core.python_file import PythonFile, split_reference
 from tool_simulation.core.record import Message
 from tool_simulation.core.sources import load_tools
 from tool_simulation.core.task import Task
 from tool_simulation.core.toolset import Toolset
-from tool_simulation.pipelines import roles
+from tool_simulation.core.utils.python_file import PythonFile, split_reference
 from tool_simulation.pipelines.run import WORLD, Run
-from tool_simulation.pipelines.settings import ModelChoice, Settings
-from tool_simulation.pipelines.settings_file import resolve_settings, stored_settings
+from tool_simulation.pipelines.settings import ModelChoice, Settings, roles
+from tool_simulation.pipelines.settings.reading import resolve_settings, stored_settings
 from tool_simulation.stages.data_generation.planning.masking import unmasking
 from tool_simulation.stages.environments.faults import FaultyBackend
 from tool_simulation.stages.environments.recorded import RecordedBackend, load_replies

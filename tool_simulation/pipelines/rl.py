@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError, import_extra
 from tool_simulation.core.formats import load_format
@@ -17,6 +16,7 @@ from tool_simulation.core.formats.chat import declare, to_chat
 from tool_simulation.core.formats.dialects import read_calls
 from tool_simulation.core.record import Call, Message, to_json
 from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.utils.bridge import wait
 from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.run import Run
 from tool_simulation.stages.evaluation.scoring import expects_something, score_episode

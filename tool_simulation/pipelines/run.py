@@ -9,9 +9,9 @@ import msgspec
 
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.files import read_text
 from tool_simulation.core.notebook import summary_html
 from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.utils.files import read_text
 
 RUN_FORMAT = 1
 MANIFEST, TOOLS, EPISODES = "run.json", "tools.json", "episodes.jsonl"

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.errors import import_extra
-from tool_simulation.core.local_server import LocalServer
 from tool_simulation.core.task import Task
+from tool_simulation.core.utils.bridge import wait
+from tool_simulation.core.utils.local_server import LocalServer
 from tool_simulation.pipelines.project import Project
 from tool_simulation.stages.serving.http import api_app
 from tool_simulation.stages.serving.session import Session

@@ -11,8 +11,8 @@ from tool_simulation.core.errors import InputError, import_extra
 from tool_simulation.core.local_backend import model_source
 from tool_simulation.core.model_instance import ModelSettings
 from tool_simulation.core.record import Usage
+from tool_simulation.pipelines.engine.ledger import OnProgress, Progress
 from tool_simulation.pipelines.evaluate import evaluate
-from tool_simulation.pipelines.ledger import OnProgress, Progress
 from tool_simulation.pipelines.run import Run
 from tool_simulation.stages.evaluation.summary import Standing
 from tool_simulation.stages.training.recipe import Recipe, Step

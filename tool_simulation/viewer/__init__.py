@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import overload
 
-from tool_simulation.core.local_server import LocalServer
+from tool_simulation.core.utils.local_server import LocalServer
 from tool_simulation.pipelines.run import Run
 from tool_simulation.viewer.library import Library
 from tool_simulation.viewer.report import write_report

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.files import written_whole
+from tool_simulation.core.utils.files import written_whole
 from tool_simulation.viewer.figures import comparison, sides
 from tool_simulation.viewer.index import Row, RunIndex
 from tool_simulation.viewer.library import Library

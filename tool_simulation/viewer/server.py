@@ -10,7 +10,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from tool_simulation.core.errors import ToolsimError
-from tool_simulation.core.local_server import LocalServer
+from tool_simulation.core.utils.local_server import LocalServer
 from tool_simulation.viewer.library import Answer, Library, Query
 from tool_simulation.viewer.page import page
 

@@ -14,7 +14,7 @@ from tool_simulation.core.documents.shapes import Misfit, as_shape, spelled
 from tool_simulation.core.documents.text import MAX_NESTING as MAX_NESTING
 from tool_simulation.core.documents.text import TOO_DEEP, is_deeper
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.files import read_text
+from tool_simulation.core.utils.files import read_text
 
 T = TypeVar("T")
 

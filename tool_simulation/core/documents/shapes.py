@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from tool_simulation.core.hints import hint
+from tool_simulation.core.utils.hints import hint
 
 T = TypeVar("T")
 Keys = tuple[str | int, ...]

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.files import written_whole
 from tool_simulation.core.formats import device
 from tool_simulation.core.formats.chat import Chat, declarations, result_object, to_chat
 from tool_simulation.core.formats.controls import TAG, Controls, steering_tags
@@ -21,6 +20,7 @@ from tool_simulation.core.formats.template import ChatTemplate, Unfit
 from tool_simulation.core.formats.turns import one_call_a_turn, without_text_beside_calls
 from tool_simulation.core.record import Call, Message, Result, split_reasoning
 from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.utils.files import written_whole
 
 # What a template can do is found by having it render these.
 _SCHEMA = {"type": "object", "properties": {"city": {"type": "string", "description": "A city"}}}

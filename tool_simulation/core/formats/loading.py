@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from tool_simulation.core.errors import InputError, import_extra
-from tool_simulation.core.files import read_text
 from tool_simulation.core.formats.format import Format
 from tool_simulation.core.formats.styles import STYLES, ToolStyle, load_style, packaged
 from tool_simulation.core.formats.template import ChatTemplate
+from tool_simulation.core.utils.files import read_text
 
 BUILT_IN = {
     "gemma": ("python", "gemma"),

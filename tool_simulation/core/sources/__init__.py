@@ -12,12 +12,12 @@ import msgspec
 
 from tool_simulation.core.documents import Document, check_nesting, read_document
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.python_file import PythonFile, split_reference
 from tool_simulation.core.sources.declarations import declared_tools
 from tool_simulation.core.sources.openapi import OpenApi, is_openapi
 from tool_simulation.core.sources.reading import Node, Reading
 from tool_simulation.core.sources.selection import Candidate, select
 from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.utils.python_file import PythonFile, split_reference
 
 PROJECT_FILE, PROJECT_FORMAT = "toolsim.yaml", 1
 _IN_MEMORY = "the tools given"

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tool_simulation.core.hints import listed
 from tool_simulation.core.record import to_json
 from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.utils.hints import listed
 
 LARGE_TOKENS = 2000
 _COMPARED_LENGTHS = range(4, 60)  # in words; in fewer, one word is a real difference

@@ -8,9 +8,9 @@ import tempfile
 from collections.abc import Callable
 from typing import Any, TextIO
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.errors import InputError, import_extra
 from tool_simulation.core.sources.selection import MAX_TOOLS
+from tool_simulation.core.utils.bridge import wait
 
 TOKEN_VARIABLE = "TOOLSIM_MCP_TOKEN"
 MAX_SECONDS = 120

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.hints import hint
 from tool_simulation.core.sources.reading import BrokenReference, Node, Reading
 from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.utils.hints import hint
 
 MAX_TOOLS = 10_000
 

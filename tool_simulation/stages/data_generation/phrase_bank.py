@@ -10,10 +10,10 @@ from zlib import crc32
 from msgspec import Struct
 
 from tool_simulation.core.documents import Document, dump_yaml, read_document
-from tool_simulation.core.files import written_whole
-from tool_simulation.core.hints import hint
 from tool_simulation.core.task import Split
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.utils.files import written_whole
+from tool_simulation.core.utils.hints import hint
 from tool_simulation.stages.data_generation.plan import Beat, Lines, Plan, Value
 from tool_simulation.stages.data_generation.planning.abilities import value_problems
 from tool_simulation.stages.data_generation.wording import check_wording, spoken

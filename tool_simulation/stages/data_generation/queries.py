@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from tool_simulation.core.documents import Document, read_document
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.files import read_text
+from tool_simulation.core.utils.files import read_text
 
 _TEXT_COLUMNS = (
     *("query", "queries", "seed_query", "user_query", "question", "questions", "prompt"),

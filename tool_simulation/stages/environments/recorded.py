@@ -7,10 +7,10 @@ from pathlib import Path
 from tool_simulation.core.backend import Backend
 from tool_simulation.core.documents import read_document
 from tool_simulation.core.episode import Ending, EpisodeOver
-from tool_simulation.core.hints import hint
 from tool_simulation.core.record import Call, Result, to_json
 from tool_simulation.core.task import Change, Reply
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.utils.hints import hint
 
 
 class RecordedBackend(Backend):

@@ -13,12 +13,12 @@ import msgspec
 from tool_simulation.core.backend import Backend, BackendFactory
 from tool_simulation.core.episode import Ending, EpisodeOver
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.python_file import PythonFile, split_reference
 from tool_simulation.core.record import Call, Result
 from tool_simulation.core.str2call import FunctionCall
 from tool_simulation.core.task import Change
-from tool_simulation.core.threads import call_user_code
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.utils.python_file import PythonFile, split_reference
+from tool_simulation.core.utils.threads import call_user_code
 from tool_simulation.stages.function_calling.session import FunctionReply
 
 _CONTAINERS = (dict, list, set, deque, bytearray)

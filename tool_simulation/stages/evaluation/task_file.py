@@ -8,10 +8,10 @@ from msgspec import Struct
 from tool_simulation.core.calls import parse_calls
 from tool_simulation.core.documents import Document
 from tool_simulation.core.documents.shapes import spelled
-from tool_simulation.core.hints import hint
 from tool_simulation.core.record import Call, Message, to_json
 from tool_simulation.core.task import Change, Closing, Fault, Reply, Split, Task, Turn
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.utils.hints import hint
 from tool_simulation.stages.environments.recorded import never_matches
 from tool_simulation.stages.evaluation.entries import Entry, entries
 from tool_simulation.stages.evaluation.state import OTHER_FIELDS

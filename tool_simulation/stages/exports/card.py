@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tool_simulation.core.documents import dump_yaml
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.files import read_text, written_whole
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.utils.files import read_text, written_whole
 
 _MARK = "<!-- Written by toolsim export, which will write it again. -->"
 _FILE_ROW = re.compile(r"^\| (\w+) \| `(.+)` \| (\d+) \|$", re.MULTILINE)

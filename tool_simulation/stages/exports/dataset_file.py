@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from tool_simulation.core.errors import InputError, import_extra
-from tool_simulation.core.files import read_text
+from tool_simulation.core.utils.files import read_text
 
 _BETWEEN_ROWS = re.compile(r"[\s,\[\]]*")
 

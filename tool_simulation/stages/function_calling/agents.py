@@ -6,8 +6,8 @@ from typing import Any
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.model_instance import Model, Request
 from tool_simulation.core.record import Message
-from tool_simulation.core.threads import call_user_code
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.utils.threads import call_user_code
 
 
 class ModelAgent:

@@ -1,15 +1,15 @@
 """Plays prompt builders and `query_model` objects through the episode loop."""
 
 from tool_simulation.core.backend import Backend
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.episode import Ending, Episode, EpisodeOver
 from tool_simulation.core.errors import ToolsimError
 from tool_simulation.core.model_instance import ModelInstance
 from tool_simulation.core.query_model_backend import query
 from tool_simulation.core.record import Call, Message, Result
 from tool_simulation.core.task import Task
-from tool_simulation.core.threads import call_user_code
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.utils.bridge import wait
+from tool_simulation.core.utils.threads import call_user_code
 from tool_simulation.stages.function_calling import loop
 from tool_simulation.stages.function_calling.datagen_prompt_builder import (
     DataGenerationPromptBuilder,

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from msgspec import Struct
 
 from tool_simulation.core.errors import InputError, ToolsimError
-from tool_simulation.core.files import read_text, written_whole
+from tool_simulation.core.utils.files import read_text, written_whole
 from tool_simulation.stages.evaluation.summary import Standing
 from tool_simulation.stages.training.recipe import Recipe, Step
 

@@ -7,8 +7,8 @@ from math import inf
 import jsonschema_rs
 
 from tool_simulation.core.documents import Keys
-from tool_simulation.core.hints import hint
 from tool_simulation.core.toolset import Schema, Tool, Toolset
+from tool_simulation.core.utils.hints import hint
 from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values.schemas import flatten, properties
 from tool_simulation.stages.environments.world.fitting import schema_at

@@ -9,11 +9,11 @@ import msgspec
 
 from tool_simulation.core.backend import Backend
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.python_file import PythonFile
 from tool_simulation.core.record import Call, Result
 from tool_simulation.core.task import Change, Split
-from tool_simulation.core.threads import call_user_code
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.utils.python_file import PythonFile
+from tool_simulation.core.utils.threads import call_user_code
 from tool_simulation.stages.environments.world.operation import Operation
 from tool_simulation.stages.environments.world.population import Factory, Population
 from tool_simulation.stages.environments.world.refusals import Refusal, error_result

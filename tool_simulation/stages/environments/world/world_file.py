@@ -10,8 +10,8 @@ import msgspec
 from msgspec.structs import replace
 
 from tool_simulation.core.documents import Document, read_document
-from tool_simulation.core.python_file import split_reference
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.utils.python_file import split_reference
 from tool_simulation.stages.environments.world.mistakes import find_mistakes, record_mistakes
 from tool_simulation.stages.environments.world.spec import FORMAT, Behaviour, Kind, WorldSpec
 

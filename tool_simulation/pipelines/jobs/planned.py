@@ -10,9 +10,9 @@ from tool_simulation.core.episode import Episode, EpisodeOver, Problem
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.record import Message
 from tool_simulation.core.task import Task
-from tool_simulation.pipelines.admission import Admission, most_attempts, unplayed
-from tool_simulation.pipelines.job import Job
-from tool_simulation.pipelines.planned_words import Words
+from tool_simulation.pipelines.jobs.admission import Admission, most_attempts, unplayed
+from tool_simulation.pipelines.jobs.job import Job
+from tool_simulation.pipelines.jobs.words import Words
 from tool_simulation.pipelines.project import Project
 from tool_simulation.stages.data_generation.coverage import Coverage
 from tool_simulation.stages.data_generation.plan import Lines, Plan

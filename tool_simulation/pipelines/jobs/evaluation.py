@@ -5,13 +5,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.episode import Ending, Episode
 from tool_simulation.core.model_instance import Model
 from tool_simulation.core.task import Task
-from tool_simulation.pipelines.evaluate_contenders import Player, read_contenders
-from tool_simulation.pipelines.evaluate_tasks import load_suite
-from tool_simulation.pipelines.job import Job
+from tool_simulation.core.utils.bridge import wait
+from tool_simulation.pipelines.jobs.contenders import Player, read_contenders
+from tool_simulation.pipelines.jobs.job import Job
+from tool_simulation.pipelines.jobs.task_sets import load_suite
 from tool_simulation.pipelines.project import Project
 from tool_simulation.stages.evaluation import bfcl
 from tool_simulation.stages.evaluation.bfcl_rules import NOTE

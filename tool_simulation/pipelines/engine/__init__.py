@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from tool_simulation.core.bridge import wait
-from tool_simulation.pipelines.job import Job
-from tool_simulation.pipelines.ledger import Ledger, OnProgress
-from tool_simulation.pipelines.manifest import describe
+from tool_simulation.core.utils.bridge import wait
+from tool_simulation.pipelines.engine.ledger import Ledger, OnProgress
+from tool_simulation.pipelines.engine.manifest import describe
+from tool_simulation.pipelines.engine.shard import play_shard
+from tool_simulation.pipelines.engine.writer import open_for_writing
+from tool_simulation.pipelines.jobs.job import Job
 from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.run import Run
-from tool_simulation.pipelines.run_writer import open_for_writing
-from tool_simulation.pipelines.shard import play_shard
 
 
 def execute(
@@ -34,7 +34,7 @@ def execute(
 def _drive(job: Job, ledger: Ledger) -> None:
     settings = job.project.settings
     if settings.engine == "dask":
-        from tool_simulation.pipelines.dask_engine import drive_cluster
+        from tool_simulation.pipelines.engine.cluster import drive_cluster
 
         drive_cluster(job, ledger)
     else:

@@ -11,14 +11,14 @@ from msgspec.structs import replace
 from tool_simulation.core.documents import Document
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.files import read_text
-from tool_simulation.core.python_file import split_reference
 from tool_simulation.core.record import Message
 from tool_simulation.core.sources import load_tools
 from tool_simulation.core.toolset import Tool, Toolset
+from tool_simulation.core.utils.files import read_text
+from tool_simulation.core.utils.python_file import split_reference
 from tool_simulation.pipelines.project import Project
-from tool_simulation.pipelines.roles import choice_for
 from tool_simulation.pipelines.settings import Settings
+from tool_simulation.pipelines.settings.roles import choice_for
 from tool_simulation.stages.function_calling.loop import Agent
 
 AXES = ("agent", "system", "template", "definitions")

@@ -9,9 +9,9 @@ from tool_simulation.core.episode import Episode, EpisodeOver, Problem
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.task import Split, Task, Turn
 from tool_simulation.core.toolset import Toolset
-from tool_simulation.pipelines.admission import Admission, most_attempts, unplayed
+from tool_simulation.pipelines.jobs.admission import Admission, most_attempts, unplayed
+from tool_simulation.pipelines.jobs.queries import QueriesJob
 from tool_simulation.pipelines.project import Project
-from tool_simulation.pipelines.queries_job import QueriesJob
 from tool_simulation.stages.data_generation.augment import VARIATIONS, vary
 from tool_simulation.stages.data_generation.coverage import Coverage
 from tool_simulation.stages.data_generation.planning.abilities import Ability

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.model_instance import Model, ModelSettings, Request
 from tool_simulation.core.models import price
 from tool_simulation.core.record import Message, Usage, to_json
 from tool_simulation.core.toolset import Toolset
-from tool_simulation.pipelines.job import Job
+from tool_simulation.core.utils.bridge import wait
+from tool_simulation.pipelines.jobs.job import Job
 from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.settings import ModelChoice
 from tool_simulation.stages.function_calling.agents import GoldAgent, ModelAgent

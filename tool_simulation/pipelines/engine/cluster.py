@@ -11,13 +11,13 @@ from typing import Any
 
 import msgspec
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import ToolsimError, import_extra
 from tool_simulation.core.record import Usage
-from tool_simulation.pipelines.job import Job
-from tool_simulation.pipelines.ledger import Ledger
-from tool_simulation.pipelines.shard import play_shard
+from tool_simulation.core.utils.bridge import wait
+from tool_simulation.pipelines.engine.ledger import Ledger
+from tool_simulation.pipelines.engine.shard import play_shard
+from tool_simulation.pipelines.jobs.job import Job
 
 _MODEL_FREE_SHARD = 250  # long enough to hide the scheduler's milliseconds
 _WAIT_FOR_WORKERS_S = 120

@@ -9,10 +9,10 @@ import msgspec
 from msgspec.structs import asdict
 
 from tool_simulation.core.model_instance import Model, ModelSettings
-from tool_simulation.core.python_file import split_reference
-from tool_simulation.pipelines.job import Job
-from tool_simulation.pipelines.roles import ROLES
+from tool_simulation.core.utils.python_file import split_reference
+from tool_simulation.pipelines.jobs.job import Job
 from tool_simulation.pipelines.run import RUN_FORMAT, TOOLS, WORLD, Manifest
+from tool_simulation.pipelines.settings.roles import ROLES
 
 # A run continues whatever these are. Those that choose its tools and tasks count through them.
 _FREE = {

@@ -5,9 +5,9 @@ from typing import Any
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.task import Task, Turn
-from tool_simulation.pipelines.job import Job
+from tool_simulation.pipelines.jobs.job import Job
 from tool_simulation.pipelines.project import Project
-from tool_simulation.pipelines.roles import NOT_MODELS, choice_for
+from tool_simulation.pipelines.settings.roles import NOT_MODELS, choice_for
 from tool_simulation.stages.data_generation.queries import Query, load_queries
 from tool_simulation.stages.function_calling.users import ModelUser
 from tool_simulation.stages.validation.checks import check_episode

@@ -9,8 +9,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.errors import ToolsimError
+from tool_simulation.core.utils.bridge import wait
 
 
 class LocalServer:

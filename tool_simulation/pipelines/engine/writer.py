@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from tool_simulation.core.episode import Ending, Episode
 from tool_simulation.core.errors import InputError, ToolsimError
-from tool_simulation.core.files import written_whole
+from tool_simulation.core.utils.files import written_whole
 from tool_simulation.pipelines.run import EPISODES, MANIFEST, SUMMARY, Manifest, Run
 
 _LOCK = ".lock"

@@ -8,9 +8,9 @@ from msgspec.structs import asdict
 
 from tool_simulation.core.documents import read_document
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.hints import hint
-from tool_simulation.core.python_file import split_reference
 from tool_simulation.core.sources import PROJECT_FORMAT, is_server, project_file
+from tool_simulation.core.utils.hints import hint
+from tool_simulation.core.utils.python_file import split_reference
 from tool_simulation.pipelines.run import Run
 from tool_simulation.pipelines.settings import Settings
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from tool_simulation.core.episode import Episode
-from tool_simulation.pipelines.job import Job
+from tool_simulation.pipelines.jobs.job import Job
 
 
 async def play_shard(

@@ -9,8 +9,8 @@ from msgspec import Struct, convert, to_builtins
 
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.record import Usage
-from tool_simulation.pipelines.job import Job
-from tool_simulation.pipelines.run_writer import RunWriter
+from tool_simulation.pipelines.engine.writer import RunWriter
+from tool_simulation.pipelines.jobs.job import Job
 
 _SAVE_EVERY_S = 1.0
 

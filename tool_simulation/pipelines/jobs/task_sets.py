@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from tool_simulation.core.bridge import wait
 from tool_simulation.core.documents import Document, read_document
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.record import Message, Result
 from tool_simulation.core.task import Task
+from tool_simulation.core.utils.bridge import wait
 from tool_simulation.pipelines.project import DEFAULT_SYSTEM, Project
 from tool_simulation.pipelines.run import Run
 from tool_simulation.stages.evaluation.bfcl import is_bfcl, read_bfcl

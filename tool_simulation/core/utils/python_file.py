@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from tool_simulation.core.errors import InputError
-from tool_simulation.core.files import read_text
+from tool_simulation.core.utils.files import read_text
 
 _REFERENCE = re.compile(r"(.+\.py)(?::([\w.]+))?", re.IGNORECASE)
 

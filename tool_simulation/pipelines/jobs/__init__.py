@@ -1,0 +1,1 @@
+"""What the engine runs: planned tasks, queries, their variants, and evaluations."""
