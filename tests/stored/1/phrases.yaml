@@ -1,0 +1,7 @@
+format: 1
+tools:
+  add_credit:
+    requests: ["Top up {account_id} with {amount}."]
+  open_ticket:
+    values:
+      subject: [Charged twice for March]
