@@ -148,7 +148,7 @@ def test_variants_remember_their_seed_and_share_its_split(example, tmp_path):
     run = generate(example, tmp_path, queries=seeds, n=60, **models)
     assert run.summary["splits"] == {"train": 54, "test": 6}
     assert set(run.summary["mix"].values()) == {10} and len(run.summary["mix"]) == 6
-    tasks = [tape.task for tape in run.tapes()]
+    tasks = [tape.task for tape in sorted(run.tapes(), key=lambda tape: tape.index)]
     assert [task.turns[0].say for task in tasks[:10]] == seeds
     assert len({(task.notes["seed"], task.group, task.split) for task in tasks}) == 10
 

@@ -59,7 +59,8 @@ ALIAS_TOWER = "a0: &a0 []\n" + "".join(
         ("a.json", '{"é": 1,\n"b": NaN}', "a.json:2: .*NaN"),
         ("a.json", "[1e999]", "too large"),
         ("a.yaml", "a:\N{NO-BREAK SPACE}1\nb: 2", "a.yaml:1: .*a plain space"),
-        ("a.yaml", f"{ALIAS_TOWER}z: *a19\nz: *a20", "limit of 200"),
+        # Which fault is met first depends on how deep this Python can compare.
+        ("a.yaml", f"{ALIAS_TOWER}z: *a19\nz: *a20", "limit of 200|given twice"),
         ("a.yaml", "a: &a [*a]", "no finished anchor"),
         ("a.yaml", LAUGHS, "aliases expand beyond the limit"),
         ("a.yaml", "[" * 201 + "]" * 201, "limit of 200"),

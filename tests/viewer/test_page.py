@@ -124,6 +124,9 @@ def test_whatever_was_written_stays_text(show, tmp_path, mode):
 
 def test_an_evaluation_shows_scores_and_expected_beside_actual_calls(show, tmp_path):
     run = evaluation(tmp_path / "run", {"old": {0, 1}, "new": {1, 2, 3, 4}}, k=2)
+    stored = run.path / "episodes.jsonl"  # the order in which episodes end must not matter
+    lines = stored.read_text().splitlines(keepends=True)
+    stored.write_text("".join(sorted(lines, key=lambda line: '"contender":"old"' in line)))
     page = show(run)
     expect(page.locator(".rate strong")).to_have_text(["33.3%", "66.7%"])
     low, high = run.summary["contenders"][0]["interval"]

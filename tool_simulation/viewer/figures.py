@@ -28,7 +28,8 @@ class Side(NamedTuple):
 
 
 def sides(index: RunIndex) -> list[Side]:
-    return [Side(index, contender) for contender in index.boards or [""]]
+    contenders = sorted(index.boards, key=index.first_attempts.__getitem__)
+    return [Side(index, contender) for contender in contenders or [""]]
 
 
 def run_figures(index: RunIndex) -> dict[str, Any]:

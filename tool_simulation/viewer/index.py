@@ -71,6 +71,7 @@ class RunIndex:
     def _start_over(self) -> None:
         self.rows: list[Row] = []
         self.boards: dict[str, Scoreboard] = {}  # by contender, in an evaluation
+        self.first_attempts: dict[str, int] = {}
         self.by_id: dict[str, Row] = {}
         self._shared: dict[Labels, Labels] = {}
         self._reviews: dict[str, bool] = {}
@@ -162,6 +163,9 @@ class RunIndex:
         if episode.score:
             if episode.contender not in self.boards:
                 self.boards[episode.contender] = Scoreboard(episode.contender)
+            # Episodes end in any order, but contenders take their first attempts in theirs.
+            first = self.first_attempts.get(episode.contender, episode.index)
+            self.first_attempts[episode.contender] = min(first, episode.index)
             self.boards[episode.contender].add(episode)
 
     def _apply_review(self, row: Row) -> None:

@@ -1,7 +1,7 @@
 """An evaluation's figures, as summary.json holds them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import median_low
 
 from msgspec import Struct
@@ -134,16 +134,6 @@ class Scoreboard:
 
     def _breakdown(self, groups: dict[str, set[str]]) -> dict[str, Rate]:
         return {name: _rate([self.tallies[id] for id in groups[name]]) for name in sorted(groups)}
-
-
-def scoreboards(episodes: Iterable[Episode]) -> dict[str, Scoreboard]:
-    """One for each contender among the episodes of an evaluation."""
-    boards: dict[str, Scoreboard] = {}
-    for episode in episodes:
-        if episode.contender not in boards:
-            boards[episode.contender] = Scoreboard(episode.contender)
-        boards[episode.contender].add(episode)
-    return boards
 
 
 def compare(baseline: Scoreboard, contender: Scoreboard) -> Comparison:
