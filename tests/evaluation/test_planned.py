@@ -5,24 +5,14 @@ from importlib.resources import files
 import pytest
 
 from tests.evaluation import spoilers
+from tests.shared_apis import SHARED_APIS
 from tool_simulation import Call, InputError, evaluate, generate
 from tool_simulation.core.utils.bridge import wait
 from tool_simulation.pipelines.project import Project
 from tool_simulation.stages.evaluation.scoring import score_episode
 from tool_simulation.stages.evaluation.user import TaskUser
 
-APIS = [
-    "example",
-    "assistant/tools.json",
-    "bfcl/apis/message_api.json",
-    "bfcl/apis/ticket_api.json",
-    "bfcl/apis/vehicle_control.json",
-    "specs/filesystem.mcp-tools.json",
-    "specs/github.mcp-tools.json",
-    "specs/meilisearch.openapi.json",
-    "specs/netlify.swagger.yaml",
-    "specs/petstore.openapi.yaml",
-]
+APIS = ["example", *SHARED_APIS]
 
 
 @pytest.fixture(scope="module", params=APIS)

@@ -5,19 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.shared_apis import SHARED_APIS
 from tool_simulation import generate
-
-APIS = [
-    "assistant/tools.json",
-    "bfcl/apis/message_api.json",
-    "bfcl/apis/ticket_api.json",
-    "bfcl/apis/vehicle_control.json",
-    "specs/filesystem.mcp-tools.json",
-    "specs/github.mcp-tools.json",
-    "specs/meilisearch.openapi.json",
-    "specs/netlify.swagger.yaml",
-    "specs/petstore.openapi.yaml",
-]
 
 
 def tool(name, description, required=(), /, **properties):
@@ -33,7 +22,7 @@ def assert_valid_calls(run):
             jsonschema.Draft202012Validator(schema).validate(call.arguments)
 
 
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", SHARED_APIS)
 def test_a_real_api_is_covered_with_valid_calls(shared, tmp_path, api):
     run = generate(shared / api, tmp_path)
     assert run.summary["kept"] == 200

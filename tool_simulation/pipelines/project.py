@@ -124,12 +124,11 @@ class Project:
         """Roles that name the same model share it."""
         if isinstance(choice, str | dict | ModelSettings):
             choice = roles.model_settings(choice, self.settings, template)
+        key = choice if isinstance(choice, ModelSettings) else (choice, template)
         for known, model in self._models:
-            if known == (choice, template) or (
-                isinstance(choice, ModelSettings) and known[0] == choice
-            ):
+            if known == key:
                 return model
-        self._models.append(((choice, template), model := self._new_model(choice, template)))
+        self._models.append((key, model := self._new_model(choice, template)))
         return model
 
     def agent(self, choice: ModelChoice, template: str | None = None) -> loop.Agent:

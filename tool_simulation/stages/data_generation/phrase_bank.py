@@ -42,9 +42,7 @@ class BankFile(Struct, forbid_unknown_fields=True):
 def read_bank(path: Path, tools: Toolset) -> BankFile:
     """Entries for tools that are not in `tools` stay as they are: `only` may have left them out."""
     document = read_document(path)
-    version = document.data.get("format") if isinstance(document.data, dict) else None
-    if isinstance(version, int) and version > BANK_FORMAT:
-        raise document.error(["format"], f"version {version} needs a newer tool_simulation.")
+    document.refuse_newer(BANK_FORMAT)
     bank = document.convert(BankFile) if document.data else BankFile()
     for name, phrases in bank.tools.items():
         if name in tools:
