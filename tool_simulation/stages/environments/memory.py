@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from tool_simulation.core.names import words
 from tool_simulation.core.record import Call, to_json
-from tool_simulation.stages.environments.values.names import words
 
 _Identity = tuple[str, str]
 _ID_WORDS = {"id", "uid", "uuid", "sku", "key", "code"}

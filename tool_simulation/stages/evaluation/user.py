@@ -2,9 +2,9 @@
 
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.model_instance import Model
+from tool_simulation.core.names import words
 from tool_simulation.core.record import Message, to_json
 from tool_simulation.core.task import Task
-from tool_simulation.stages.data_generation.wording.lexicon import split_words
 from tool_simulation.stages.evaluation.speech import asks
 from tool_simulation.stages.evaluation.transcript import Played, played_turns, unstated
 from tool_simulation.stages.function_calling.users import ModelUser
@@ -54,7 +54,7 @@ class TaskUser:
 
     def _aside(self) -> Message:
         facts = [
-            f"The {' '.join(split_words(name))} is {to_json(fact)}."
+            f"The {' '.join(words(name))} is {to_json(fact)}."
             for name, fact in self._task.facts.items()
         ]
         return Message("user", " ".join([*facts, "That is all I know. Yes, please go ahead."]))

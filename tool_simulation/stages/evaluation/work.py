@@ -11,10 +11,10 @@ from typing import Any
 
 from tool_simulation.core.calls import render_call
 from tool_simulation.core.episode import Episode, Problem
+from tool_simulation.core.names import words
 from tool_simulation.core.record import Call, to_json
 from tool_simulation.core.task import Change
 from tool_simulation.core.toolset import Toolset
-from tool_simulation.stages.data_generation.wording.lexicon import split_words
 from tool_simulation.stages.data_generation.wording.stating import leaves
 from tool_simulation.stages.environments.world.verbs import only_looks
 from tool_simulation.stages.evaluation import lookups, speech
@@ -186,12 +186,12 @@ class Work:
         if expected is not None and given is not None:
             return _identifies(expected, wanted) and _identifies(given, reached)
         held = {
-            (tuple(split_words(field)), canonical(leaf))
+            (words(field), canonical(leaf))
             for field, leaf in leaves([change.after or change.before for change in reached])
         }
         value = given if expected is None else expected
         return all(
-            (tuple(split_words(field)), canonical(leaf)) in held
+            (words(field), canonical(leaf)) in held
             for field, leaf in leaves(value, name)
         )
 
@@ -214,10 +214,10 @@ class Work:
             if is_lookup or self._effect(each.call) != "read":
                 reason = f"{each.call.name} was called in place of {shown(call)}."
                 return Problem("wrong_tool", reason, each.at)
-        words = self.now.closing_words
-        if speech.holds_a_call(words):
+        said = self.now.closing_words
+        if speech.holds_a_call(said):
             kind = "malformed_call"
-        elif is_lookup and words and not (speech.asks(words) or speech.refuses(words)):
+        elif is_lookup and said and not (speech.asks(said) or speech.refuses(said)):
             kind = "skipped_lookup"
         else:
             kind = "gave_up"

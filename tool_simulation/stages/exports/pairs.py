@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from tool_simulation.core.episode import Episode
+from tool_simulation.core.names import words
 from tool_simulation.core.record import Call, Message
 from tool_simulation.core.task import Task
 from tool_simulation.core.toolset import Toolset
-from tool_simulation.stages.environments.values.names import words
 from tool_simulation.stages.evaluation.matching import same_call
 
 

@@ -6,11 +6,11 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
+from tool_simulation.core.names import words
 from tool_simulation.core.toolset import Schema, Tool, Toolset
 from tool_simulation.stages.data_generation.plan import Effect
 from tool_simulation.stages.data_generation.planning.cast import as_argument
 from tool_simulation.stages.environments.values import choices, flatten, is_sentinel, value_maker
-from tool_simulation.stages.environments.values.names import words
 from tool_simulation.stages.environments.world import World
 from tool_simulation.stages.environments.world.spec import Kind, noun
 from tool_simulation.stages.environments.world.verbs import only_looks, read_name

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from functools import cache
 from math import hypot, log
 
+from tool_simulation.core.names import singular, words
 from tool_simulation.stages.data_generation.planning.abilities import Ability
-from tool_simulation.stages.environments.values.names import singular, words
 from tool_simulation.stages.environments.world.verbs import read_name
 
 ALIKE = 0.2  # the cosine at which tools are easily confused

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from importlib import resources
 from typing import Any
 
-from tool_simulation.stages.environments.values import names
+from tool_simulation.core import names
 
 _GLUED = re.compile(r"(?=([a-z](?=\d)|\d(?=[a-z]))(.))")
 _HEAD_END = re.compile(r"( to | of |$)")

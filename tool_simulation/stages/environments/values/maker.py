@@ -7,12 +7,12 @@ from functools import cache
 from random import Random
 from typing import Any
 
+from tool_simulation.core.names import singular, stems, words
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.lexicon import Draw, Maker, one_of, pool, table
 from tool_simulation.stages.environments.values.meanings import MOMENTS, meaning_of
 from tool_simulation.stages.environments.values.moments import moment_maker
-from tool_simulation.stages.environments.values.names import singular, stems, words
 from tool_simulation.stages.environments.values.numbers import number_maker
 from tool_simulation.stages.environments.values.schemas import flatten, properties, telling
 from tool_simulation.stages.environments.values.texts import text_maker

@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
+from tool_simulation.core.names import is_id, stems, words
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.lexicon import table
-from tool_simulation.stages.environments.values.names import is_id, stems, words
 
 MOMENTS = ("date", "datetime", "time")
 _FORMATS = {

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
+from tool_simulation.core.names import stems, words
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.conventions import examples
 from tool_simulation.stages.environments.values.lexicon import Draw, Maker
-from tool_simulation.stages.environments.values.names import stems, words
 
 DAY = 86_400
 _HORIZONS = (3, 14, 75, 75, 290, 1_100)  # in days

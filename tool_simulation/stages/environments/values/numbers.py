@@ -4,10 +4,10 @@ import math
 from fractions import Fraction
 from functools import cache
 
+from tool_simulation.core.names import words
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.conventions import examples, stated_range
 from tool_simulation.stages.environments.values.lexicon import Draw, Maker, table
-from tool_simulation.stages.environments.values.names import words
 
 _Span = tuple[float, float, float]  # least, most, step
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from tool_simulation.core.names import is_id, stems
 from tool_simulation.core.toolset import Schema
-from tool_simulation.stages.environments.values.names import is_id, stems
 
 MAX_DEPTH = 6
 _COMBINERS = ("$ref", "allOf", "anyOf", "oneOf")

@@ -4,6 +4,7 @@ import re
 from datetime import date
 from random import Random
 
+from tool_simulation.core.names import stems
 from tool_simulation.core.toolset import Schema
 from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values import patterns
@@ -19,7 +20,6 @@ from tool_simulation.stages.environments.values.lexicon import (
 )
 from tool_simulation.stages.environments.values.meanings import MOMENTS
 from tool_simulation.stages.environments.values.moments import moment_maker, stated_layout
-from tool_simulation.stages.environments.values.names import stems
 from tool_simulation.stages.environments.values.numbers import number_maker, spans
 
 # Examples of these are placeholders, such as "john@email.com", and would clash with the rest.

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from tool_simulation.core.names import singular, stems
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.stages.environments.values.lexicon import table
-from tool_simulation.stages.environments.values.names import singular, stems
 from tool_simulation.stages.environments.world.fitting import is_number
 
 Work = Callable[[dict[str, Any]], float | None]  # None: the arguments do not allow it

@@ -9,13 +9,13 @@ from operator import attrgetter
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from tool_simulation.core.names import stems, words
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.stages.environments.values import choices, flatten
 from tool_simulation.stages.environments.values.lexicon import Draw
 from tool_simulation.stages.environments.values.maker import ObjectMaker, compile_maker, learn
 from tool_simulation.stages.environments.values.meanings import MOMENTS, meaning_of
 from tool_simulation.stages.environments.values.moments import moment_writer
-from tool_simulation.stages.environments.values.names import stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties, telling
 from tool_simulation.stages.environments.world.arithmetic import calculation
 from tool_simulation.stages.environments.world.fitting import coerce, counterpart, is_number

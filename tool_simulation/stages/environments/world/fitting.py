@@ -11,12 +11,12 @@ from typing import Any
 import msgspec
 from jsonschema_rs import Validator
 
+from tool_simulation.core.names import ID_WORDS, spelling, stems
 from tool_simulation.core.record import to_json
 from tool_simulation.core.toolset import Schema
 from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values.lexicon import Draw, table
 from tool_simulation.stages.environments.values.maker import DEFAULT_TODAY, compile_maker
-from tool_simulation.stages.environments.values.names import ID_WORDS, spelling, stems
 from tool_simulation.stages.environments.values.schemas import json_type, properties
 
 _INNER = ("properties", "additionalProperties", "items")

@@ -9,11 +9,11 @@ from msgspec.structs import asdict, replace
 
 from tool_simulation.core.asking import ask_json
 from tool_simulation.core.model_instance import Model
+from tool_simulation.core.names import stems
 from tool_simulation.core.record import to_json
 from tool_simulation.core.toolset import Tool, Toolset
 from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values import choices, flatten, is_sentinel, meaning_of
-from tool_simulation.stages.environments.values.names import stems
 from tool_simulation.stages.environments.values.texts import WEAK
 from tool_simulation.stages.environments.world.mistakes import find_mistakes
 from tool_simulation.stages.environments.world.spec import Action, Behaviour, Condition, WorldSpec

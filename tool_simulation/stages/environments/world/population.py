@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 from zlib import crc32
 
+from tool_simulation.core.names import stems, words
 from tool_simulation.core.task import Split
 from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values.conventions import choices
@@ -14,7 +15,6 @@ from tool_simulation.stages.environments.values.lexicon import Draw, pool
 from tool_simulation.stages.environments.values.maker import ObjectMaker
 from tool_simulation.stages.environments.values.meanings import MOMENTS
 from tool_simulation.stages.environments.values.moments import DAY, moment_writer
-from tool_simulation.stages.environments.values.names import stems, words
 from tool_simulation.stages.environments.values.schemas import flatten, is_scalar
 from tool_simulation.stages.environments.world.fitting import counterpart
 from tool_simulation.stages.environments.world.spec import (

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
+from tool_simulation.core.names import stems, words
 from tool_simulation.core.record import Call, Result
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.stages.environments.values import flatten
-from tool_simulation.stages.environments.values.names import stems, words
 from tool_simulation.stages.environments.values.schemas import properties
 from tool_simulation.stages.environments.world.fitting import Mender
 from tool_simulation.stages.environments.world.spec import noun

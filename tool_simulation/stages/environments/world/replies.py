@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
+from tool_simulation.core.names import plural
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.core.validation import compile_schema
-from tool_simulation.stages.environments.values.names import plural
 from tool_simulation.stages.environments.values.schemas import flatten, is_shapeless, properties
 from tool_simulation.stages.environments.world import fitting
 from tool_simulation.stages.environments.world.envelope import Envelope, Occasion

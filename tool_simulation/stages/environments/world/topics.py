@@ -2,10 +2,10 @@
 
 from functools import cache
 
+from tool_simulation.core.names import singular, stems
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.stages.environments.values.lexicon import table
 from tool_simulation.stages.environments.values.meanings import meaning_of
-from tool_simulation.stages.environments.values.names import singular, stems
 from tool_simulation.stages.environments.world.verbs import only_looks, read_name
 
 _TYPES = {"#": "integer", "$": "number", "?": "boolean"}

@@ -4,9 +4,9 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from tool_simulation.core.names import is_id, singular, stems, words
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.environments.values.lexicon import table
-from tool_simulation.stages.environments.values.names import is_id, singular, stems, words
 
 _PREPOSITIONS = set(words("by for to from in of on with at based using near"))
 _PADDING = {

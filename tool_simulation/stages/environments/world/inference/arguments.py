@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from tool_simulation.core.names import is_id, singular, spelling, stems, words
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.meanings import MOMENTS, meaning_of
-from tool_simulation.stages.environments.values.names import is_id, singular, spelling, stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
 from tool_simulation.stages.environments.values.texts import WEAK
 from tool_simulation.stages.environments.world.fitting import inner_part, is_number, naming_property

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from tool_simulation.core.names import is_id, plural, stems, words
 from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.meanings import is_person, meaning_of
-from tool_simulation.stages.environments.values.names import is_id, plural, stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
 from tool_simulation.stages.environments.world.inference import arguments, effects, kinds
 from tool_simulation.stages.environments.world.inference.drafts import Draft, Drafts

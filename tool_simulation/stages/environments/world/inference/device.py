@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from tool_simulation.core.names import is_id, stems
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.conventions import choices
-from tool_simulation.stages.environments.values.names import is_id, stems
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
 from tool_simulation.stages.environments.world.fitting import coerce, counterpart, is_number
 from tool_simulation.stages.environments.world.inference.drafts import Draft

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from tool_simulation.core.names import is_id, spelling, stems
 from tool_simulation.core.toolset import Schema
 from tool_simulation.stages.environments.values.conventions import choices, examples, stated_range
 from tool_simulation.stages.environments.values.meanings import MOMENTS, is_person, meaning_of
 from tool_simulation.stages.environments.values.moments import stated_layout
-from tool_simulation.stages.environments.values.names import is_id, spelling, stems
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties, telling
 from tool_simulation.stages.environments.world.fitting import counterpart
 from tool_simulation.stages.environments.world.inference.reading import Reading

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from tool_simulation.core.names import is_id, plural, spelling, stems, words
 from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.lexicon import table
-from tool_simulation.stages.environments.values.names import is_id, plural, spelling, stems, words
 from tool_simulation.stages.environments.world.fitting import is_number
 from tool_simulation.stages.environments.world.inference.drafts import Draft
 from tool_simulation.stages.environments.world.inference.reading import Reading

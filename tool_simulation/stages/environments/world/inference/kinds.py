@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import chain
 
+from tool_simulation.core.names import is_id, spelling, stems, words
 from tool_simulation.core.toolset import Schema
-from tool_simulation.stages.environments.values.names import is_id, spelling, stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
 from tool_simulation.stages.environments.world.fitting import counterpart
 from tool_simulation.stages.environments.world.inference.drafts import Draft, Drafts

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from tool_simulation.core.names import is_id, stems
 from tool_simulation.stages.environments.values.meanings import MOMENTS, is_person, meaning_of
-from tool_simulation.stages.environments.values.names import is_id, stems
 from tool_simulation.stages.environments.values.schemas import properties
 from tool_simulation.stages.environments.world.fitting import is_number
 from tool_simulation.stages.environments.world.inference.reading import Reading, find_list

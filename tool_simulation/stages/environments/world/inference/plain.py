@@ -1,6 +1,6 @@
 """What tools without routes do, from their names, arguments and hints."""
 
-from tool_simulation.stages.environments.values.names import is_id, stems, words
+from tool_simulation.core.names import is_id, stems, words
 from tool_simulation.stages.environments.values.schemas import properties
 from tool_simulation.stages.environments.world.inference.nouns import Nouns
 from tool_simulation.stages.environments.world.inference.reading import WRAPPERS, Reading, find_list

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from tool_simulation.core.names import is_id, plural, stems, words
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.stages.environments.values import flatten
-from tool_simulation.stages.environments.values.names import is_id, plural, stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, is_shapeless, properties
 from tool_simulation.stages.environments.world.fitting import inner_part
 from tool_simulation.stages.environments.world.spec import Action

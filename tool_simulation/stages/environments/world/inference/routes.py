@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
+from tool_simulation.core.names import singular, stems, words
 from tool_simulation.core.toolset import Route
-from tool_simulation.stages.environments.values.names import singular, stems, words
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
 from tool_simulation.stages.environments.world.inference.reading import Reading, find_list
 from tool_simulation.stages.environments.world.spec import Action
