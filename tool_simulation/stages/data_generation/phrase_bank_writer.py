@@ -4,7 +4,9 @@ The model rewords real requests, and code turns their values into slots: weak mo
 better than they write slots, and each template has passed the wording check once.
 """
 
+import asyncio
 import re
+from itertools import chain
 from random import Random
 
 from msgspec import Struct
@@ -39,28 +41,37 @@ class BankWriter:
         self._model, self._planner, self._grammar = model, planner, grammar
 
     async def write(self, name: str) -> Phrases:
-        phrases, ability = Phrases(), self._planner.abilities[name]
-        for plan, draft, slots in self._examples(name):
-            prompt = (
-                f"A user wants an assistant to do this: {to_json(ability.tool.description)}\n"
-                f"The user wrote: {to_json(draft[0].say)}\n\n"
-                f"Write {_REWORDINGS} other ways in which a user could ask for just the same: "
-                "short and long, casual and formal, questions and orders. Add no detail. "
-                + (f"Each must contain {to_json(list(map(_text, slots.values())))}. " * bool(slots))
-                + 'Send only JSON: {"requests": ["...", "..."]}'
-            )
-            written = await ask_json(self._model, prompt, _Requests, name, repairs=0)
-            for say in map(str.strip, written.requests if written else ()):
-                lines = [Lines(say, draft[0].answer), *draft[1:]]
-                sound = keeps_meaning(plan.beats[0], draft[0], say) and not check_wording(
-                    plan, lines
-                )
-                if sound and (template := _template(say, slots)) not in ("", *phrases.requests):
-                    phrases.requests.append(template)
-        for argument in _free_texts(ability)[:_POOLED_ARGUMENTS]:
-            if pool := await self._pool(ability, argument):
-                phrases.values[argument] = pool
-        return phrases
+        ability = self._planner.abilities[name]
+        pooled = _free_texts(ability)[:_POOLED_ARGUMENTS]
+        templates, pools = await asyncio.gather(
+            asyncio.gather(*(self._templates(*example) for example in self._examples(name))),
+            asyncio.gather(*(self._pool(ability, argument) for argument in pooled)),
+        )
+        return Phrases(
+            list(dict.fromkeys(chain(*templates))),
+            {argument: pool for argument, pool in zip(pooled, pools, strict=True) if pool},
+        )
+
+    async def _templates(
+        self, plan: Plan, draft: list[Lines], slots: dict[str, Value]
+    ) -> list[str]:
+        beat, tool = plan.beats[0], plan.beats[0].wishes[0].tool
+        prompt = (
+            f"A user wants an assistant to do this: {to_json(tool.description)}\n"
+            f"The user wrote: {to_json(draft[0].say)}\n\n"
+            f"Write {_REWORDINGS} other ways in which a user could ask for just the same: "
+            "short and long, casual and formal, questions and orders. Add no detail. "
+            + (f"Each must contain {to_json(list(map(_text, slots.values())))}. " * bool(slots))
+            + 'Send only JSON: {"requests": ["...", "..."]}'
+        )
+        written = await ask_json(self._model, prompt, _Requests, tool.name, repairs=0)
+        return [
+            template
+            for say in map(str.strip, written.requests if written else ())
+            if keeps_meaning(beat, draft[0], say)
+            if not check_wording(plan, [Lines(say, draft[0].answer), *draft[1:]])
+            if (template := _template(say, slots))
+        ]
 
     def _examples(self, name: str) -> list[tuple[Plan, list[Lines], dict[str, Value]]]:
         """A worded request for each of the commonest sets of arguments."""

@@ -86,6 +86,7 @@ class Wish(Struct, frozen=True):
     label_field: str = ""  # the field by which people know records of that kind
     about: str = ""  # a read for this one field: "What plan is it on?" See `must_state`.
     result: Result | None = None  # of its call; None if this turn does not make it
+    browsing: bool = False  # it is about the world at large, and not the user's own records
 
     @property
     def arguments(self) -> dict[str, Any]:

@@ -10,7 +10,14 @@ from tool_simulation.core.names import words
 from tool_simulation.core.toolset import Schema, Tool, Toolset
 from tool_simulation.stages.data_generation.plan import Effect
 from tool_simulation.stages.data_generation.planning.cast import as_argument
-from tool_simulation.stages.environments.values import choices, flatten, is_sentinel, value_maker
+from tool_simulation.stages.environments.values import (
+    choices,
+    flatten,
+    is_sentinel,
+    meaning_of,
+    value_maker,
+)
+from tool_simulation.stages.environments.values.conventions import examples, states_region
 from tool_simulation.stages.environments.world import World
 from tool_simulation.stages.environments.world.spec import Kind, noun
 from tool_simulation.stages.environments.world.verbs import only_looks, read_name
@@ -70,6 +77,21 @@ class Ability:
     @property
     def reads(self) -> bool:
         return self.effect in ("read", "list")
+
+    @property
+    def browses(self) -> bool:
+        return self.behaviour.catalogue or (self.reads and not self.kind)
+
+    @cached_property
+    def free_cities(self) -> list[str]:
+        """The arguments that take any city, in no stated layout."""
+        return [
+            name
+            for name, schema in self.schemas.items()
+            if self.browses and schema.keys() <= {"type", "description", "title"}
+            if meaning_of(name, schema, self.name) in ("city", "location")
+            if not (choices(schema) or examples(schema) or states_region(schema))
+        ]
 
     @cached_property
     def destructive(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from random import Random
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from tool_simulation.stages.data_generation.planning.cast import (
     as_argument,
     field_of,
 )
+from tool_simulation.stages.environments.values.places import regions
 from tool_simulation.stages.environments.world.spec import ANY_TEXT, Record, noun
 
 # Values that a user or a model has listed, by tool and argument.
@@ -26,7 +28,7 @@ _EXTRAS = (0,) * 7 + (1,) * 2 + (2,)  # optional arguments beyond the one that i
 _SEARCH_EXTRAS = (0,) * 4 + (1,) * 3 + (2,) * 2 + (3,)
 _TEXTS = ("body", "text", "content", "message")  # a comment without one says nothing
 _ONE_END = {"head", "tail"}  # of a text: nobody asks for only the one and only the other
-_POOL_SHARE = 0.6
+_POOL_SHARE, _WITH_REGION = 0.6, 0.4
 _TRIES = 6
 
 
@@ -52,8 +54,10 @@ class Goal:
 
     def wish(self, result: Result | None = None) -> Wish:
         ability, values = self.ability, tuple(self.values.values())
-        label = ability.shape.label
-        return Wish(ability.tool, values, self.effect, ability.noun, label, self.about, result)
+        label, browsing = ability.shape.label, ability.browses
+        return Wish(
+            ability.tool, values, self.effect, ability.noun, label, self.about, result, browsing
+        )
 
     def change(self, name: str, **changes: Any) -> None:
         self.values[name] = replace(self.values[name], **changes)
@@ -241,7 +245,9 @@ class Goals:
             if exact and found not in (None, []) and ability.accepts(name, found):
                 return found
         pool = self._pools.get(ability.name, {}).get(name)
-        return self._rng.choice(pool) if pool and self._rng.random() < _POOL_SHARE else made
+        if pool and self._rng.random() < _POOL_SHARE:
+            return self._rng.choice(pool)
+        return _any_city(self._rng) if name in ability.free_cities else made
 
     def _is_idle(self, goal: Goal, name: str, value: Any) -> bool:
         """Whether the value is a default, or what the record holds already."""
@@ -264,6 +270,12 @@ class Goals:
                 ):
                     holder[leaf] = self.pointer(goal, path).value
                     del goal.named[path]
+
+
+def _any_city(rng: Random) -> str:
+    """People often add a state or country, and a call with no layout to follow keeps it."""
+    city = rng.choice(list(regions()))
+    return f"{city}, {regions()[city][-1]}" if rng.random() < _WITH_REGION else city
 
 
 def _around_file(argument: str, path: str) -> str:

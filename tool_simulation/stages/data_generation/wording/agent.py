@@ -7,7 +7,6 @@ from tool_simulation.stages.data_generation.plan import Beat, Value, Wish
 from tool_simulation.stages.data_generation.wording.clauses import Clause
 from tool_simulation.stages.data_generation.wording.details import Detail
 from tool_simulation.stages.data_generation.wording.lexicon import (
-    be,
     capital,
     listed,
     plural,
@@ -107,7 +106,7 @@ class Agent:
             return voice.say(
                 "agent.ask_record", noun=Detail(slot, None, value.ref).noun, label=label
             )
-        return voice.say("agent.ask", label=label, be=be(label))
+        return voice.say("agent.ask", label=label)
 
     def _options(self, slot: Slot) -> str:
         if slot.kind == "flag" or len(slot.choices) > _MOST_OPTIONS:

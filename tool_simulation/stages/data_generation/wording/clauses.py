@@ -21,7 +21,7 @@ from tool_simulation.stages.data_generation.wording.voice import Voice
 MOST_TAILS = 3  # more than this after one noun no longer reads like a sentence
 NEEDS_A_NOUN = re.compile(
     r"(?:that|which|of|named|called|titled|located|available|set|scheduled|happening|taking) "
-    r"|, (?:and|but) "
+    r"|, (?:and|but) |.* ones\b"
 )
 _APART = {"chatty": 0.35, "formal": 0.1}  # how often a value gets a sentence of its own
 
@@ -75,6 +75,8 @@ class Clause:
         if sense == "find" and not self.unnamed:
             many = voice.exact or is_plural(noun) == voice.chance(0.7)
             return indefinite(self.described(plural(noun) if many else singular(noun)))
+        if self.unnamed and not is_mass(noun) and voice.chance(0.25):
+            return voice.say("user.record_by.unnamed", noun=singular(noun), nouns=plural(noun))
         if sense == "create" or self.unnamed:
             new = self.action.verb == "create" and voice.chance(0.3)
             return indefinite(("new " if new else "") + self.described(noun))
@@ -134,8 +136,8 @@ class Clause:
                 if first in table("verbs")["as_clauses"] and not rest.startswith("the "):
                     tail = f"that {table('verbs')['as_clauses'][first][self._many]} {rest}"
                 elif first.endswith("ed"):
-                    forms = ("are", "were") if self._many else ("is", "was")
-                    tail = f"that {voice.any_of(forms)} {tail}"
+                    forms = ("were", "was") if rest.startswith("by ") else ("are", "is")
+                    tail = f"that {forms[not self._many]} {tail}"
             if tail.startswith("that "):
                 tail, open_clause = tail.replace("that", "and", 1) if open_clause else tail, True
             elif not tail.startswith(("with ", ",")):

@@ -45,7 +45,7 @@ def request(clause: Clause, whole: bool) -> str:
         shape = "contents" if head(clause.noun) in table("nouns")["at_a_path"] else "record"
         shape = "record" if action.verb not in ("read", "list") else shape
     else:
-        shape = action.sense
+        shape = "browse" if action.sense == "find" and clause.wish.browsing else action.sense
     template = voice.template(f"user.{shape}.{mood}")
     if "{things}" in template and is_mass(clause.noun):
         template = voice.plainly(f"user.{shape}.order")

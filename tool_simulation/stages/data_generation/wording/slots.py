@@ -16,6 +16,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     table,
 )
 from tool_simulation.stages.environments.values import choices, flatten
+from tool_simulation.stages.environments.values.conventions import states_region
 
 _ANSWER = re.compile(r"['\"]?\b(true|false)['\"]? for ([a-z][a-z -]{3,40}?)(?=[,.;]| or | and |$)")
 _CONDITION = re.compile(
@@ -36,6 +37,7 @@ class Slot:
     unit: str = ""
     required: bool = False
     wildcard: bool = False  # left out, it means "any"
+    has_region: bool = False  # a place that must have one, so the agent can add it
     choices: list[Any] = field(default_factory=list)
     own: dict[bool, str] = field(default_factory=dict)  # a flag's sentences, from its description
     fields: dict[str, "Slot"] = field(default_factory=dict)
@@ -99,6 +101,7 @@ def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) ->
         r" (?:that|which) .* (in|on|at|from|to)$", first_sentence(description)
     ):
         slot.link = dangling[1]
+    slot.has_region = states_region(schema)
     default = schema.get("default")
     asks_for_a_thing = role in ("flag_has", "flag")  # so that false, as a default, asks for nothing
     slot.wildcard = is_wildcard(default) and kind != "flag"

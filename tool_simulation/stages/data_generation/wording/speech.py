@@ -20,7 +20,10 @@ _MOMENT = re.compile(
 )
 _PLACE = re.compile(r"([^\W\d][^,\d]+), ([A-Z][^,\d]+)")
 # Text that is plainly one value without quotation marks: a code, an address, a proper name.
-_CLEAR = re.compile(r"\S*[\d@/_.]\S*(?<![.,!?])|[A-Z\d][\w'.-]*(?:,? [A-Z\d][\w'-]*){0,5}")
+_CLEAR = re.compile(
+    r"\S*[\d@/_.]\S*(?<![.,!?])"
+    r"|[A-Z\d][\w'.-]*(?:,?(?: [A-Z]\.| d[aei]| v[ao]n)? [A-Z\d][\w'-]*){0,5}"
+)
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _SIMPLE_CHOICE = re.compile(r"[A-Za-z][A-Za-z _-]*")
 
@@ -92,7 +95,7 @@ def _say_text(text: str, slot: Slot, voice: Voice) -> str:
     if (moment := _MOMENT.fullmatch(text)) and text.strip("T "):
         return _say_moment(moment, voice)
     if slot.traits.get("place") and (place := _PLACE.fullmatch(text)):
-        said = _say_place(place[1], place[2], voice)
+        said = _say_place(place[1], place[2], voice) if slot.has_region else text
         return said.lower() if voice.register in ("terse", "casual") and voice.chance(0.3) else said
     if slot.role == "status" and _SIMPLE_CHOICE.fullmatch(text):
         return text.replace("_", " ")
@@ -147,7 +150,7 @@ def _say_day(day: date, voice: Voice) -> str:
         form = "with_year"
     else:
         form = "this_month" if day.month == voice.today.month and voice.chance(0.4) else "this_year"
-    if form == "with_year" and voice.chance(0.25):
+    if form == "with_year" and voice.chance(0.35):
         form = "in_figures" if day.day > 12 and voice.chance(0.5) else "year_first"
     month = values["months"][day.month - 1]
     ending = "th" if 10 < day.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")

@@ -45,12 +45,12 @@ class User:
         voice = self._voice
         match beat.move:
             case "request":
-                text = self._decorated(self._request(beat.wishes), first)
+                text = self._decorated(self._request(beat.wishes), first, beat.wishes[0].browsing)
             case "again" | "supply" | "correct":
                 text = self._amendment(beat)
             case "stray":
                 order = voice.say(f"stray.{voice.any_of(self._topics)}.wishes")
-                text = self._decorated([self._sentence(order, own=False)], first)
+                text = self._decorated([self._sentence(order, own=False)], first, voice.chance(0.5))
             case "chat" if first:
                 text = voice.say(f"user.small_talk.{self._small_talk}")
             case move:
@@ -114,10 +114,10 @@ class User:
     def _by_the_way(self, clause: Clause) -> Iterator[str]:
         """Remarks that look like values and are none: a filter that does not matter, the date."""
         voice, slots = self._voice, self._reader.slots(clause.wish.tool).values()
-        if clause.action.seeks and voice.chance(0.18):
-            given = clause.wish.arguments
-            if free := [slot for slot in slots if slot.wildcard and slot.name not in given]:
-                yield Detail(voice.any_of(free), "any").form("sentence", voice, clause.action)
+        for slot in slots if clause.action.seeks else ():
+            free = slot.wildcard and slot.name not in clause.wish.arguments
+            if free and voice.chance(0.22 if slot.kind == "flag" else 0.07):
+                yield Detail(slot, "any").form("sentence", voice, clause.action)
         if voice.chance(0.08) and any(slot.traits.get("day") for slot in slots):
             far_off = replace(voice, today=date.min)  # or the date would be said as "today"
             today = say_value(voice.today.isoformat(), field_slot("date"), far_off)
@@ -136,14 +136,16 @@ class User:
         frames = "user.frames.own" if own else f"user.frames.{voice.register}"
         return voice.say(frames, do=order, Do=capital(order))
 
-    def _decorated(self, sentences: list[str], first: bool) -> str:
+    def _decorated(self, sentences: list[str], first: bool, browsing: bool) -> str:
         voice = self._voice
         opening, closing = table("user")["registers"][voice.register]["frills"]
         if not first:
             if voice.register != "terse" and voice.chance(0.5):
                 sentences.insert(0, voice.say("user.carry_on"))
         elif voice.chance(opening):
-            sentences.insert(0, voice.say(f"user.opening.{voice.register}"))
+            setting = "leisure" if browsing else "work"
+            sort = setting if voice.register == "chatty" and voice.chance(0.6) else voice.register
+            sentences.insert(0, voice.say(f"user.opening.{sort}"))
         if voice.chance(closing if first else closing / 3):
             sentences.append(voice.say(f"user.closing.{voice.register}"))
         return " ".join(sentences)

@@ -66,6 +66,12 @@ def examples(schema: Schema) -> list[str]:
     return [each for each in dict.fromkeys(found) if not (is_sentinel(each) or _is_layout(each))]
 
 
+def states_region(schema: Schema) -> bool:
+    """Whether a place must come with its state or country."""
+    shown = any("," in example for example in examples(schema))
+    return shown or bool(re.search(r"(?i)city(,| and) (state|country)", _description(schema)))
+
+
 def stated_range(schema: Schema) -> tuple[float | None, float | None]:
     description = _description(schema)
     if (found := _RANGE.search(description)) and float(found[1]) < float(found[2]):
