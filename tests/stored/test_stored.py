@@ -18,9 +18,15 @@ def test_a_run_exports_with_its_reviews(project):
 
 
 def test_a_runs_tasks_still_hold_in_its_world(project):
-    # Made-up records are not stored, so a change to how they are made needs a migration.
     summary = evaluate(project / "run", agent="gold", out=project / "again").summary
     assert (summary["scored"], summary["passed"]) == (6, 6)
+
+
+def test_a_run_continues_with_its_records(project):
+    starts = Run(project / "run").starts()
+    run = generate(project, project / "run", n=20)
+    assert run.summary["kept"] == 20
+    assert starts.items() <= run.starts().items()
 
 
 def test_an_evaluation_opens(project):
@@ -31,7 +37,7 @@ def test_an_evaluation_opens(project):
 
 def test_settings_world_and_phrases_generate(project):
     run = generate(project, project / "new", n=200)
-    assert any(tape.task.turns[0].say.startswith("Top up ") for tape in run.tapes())
+    assert any("refuel" in turn.say.lower() for tape in run.tapes() for turn in tape.task.turns)
 
 
 def test_a_task_file_is_scored(project):

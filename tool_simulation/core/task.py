@@ -36,6 +36,18 @@ class Change(Struct, frozen=True, omit_defaults=True):
     made_up: tuple[str, ...] = ()  # fields whose values the backend chose: ids, tokens, stamps
 
 
+class Start(Struct, frozen=True):
+    """The starting records of one kind in one split: the user's own, then the made-up ones."""
+
+    split: Split
+    kind: str
+    records: list[dict[str, Any]]
+    ages: list[int]  # of each made-up one, in seconds from today: no child may be older
+
+
+Starts = dict[tuple[Split, str], Start]  # by split and kind
+
+
 class Fault(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A scripted failure of a tool's first `times` calls, or of any tool's if none is named."""
 
@@ -72,6 +84,9 @@ class Task(Struct, frozen=True, omit_defaults=True):
     replies: tuple[Reply, ...] = ()  # these answer before the backend does
     changes: tuple[Change, ...] | None = None  # the expected end state; None if unknown
     effects: dict[str, Literal["read", "write"]] = {}  # by tool; a stateless one is absent
+    # The ids, records and replies that the world invented in play, by a digest of the occasion.
+    # They are given again, so the gold calls and facts hold however values come to be made.
+    made_up: dict[str, Any] | None = None
     rubric: str = ""
     notes: dict[str, Any] = {}  # particulars of where the task came from
 

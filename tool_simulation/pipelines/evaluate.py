@@ -55,7 +55,7 @@ def evaluation_project(tasks: Any, source: Any = None, **settings: Any) -> Proje
         own, folder = resolve_settings(source, {})
         shared = {key: getattr(own, key) for key in _PROJECTS_PART}
         given = {key: value for key, value in settings.items() if value is not None}
-        project = Project.of_run(run, **shared | given)
+        project = Project.of_run(run, "test", **shared | given)
         project.folder = folder
     else:
         project = _project_of_file(tasks, source, settings)

@@ -12,7 +12,7 @@ from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError, ToolsimError
 from tool_simulation.core.formats import Unfit
 from tool_simulation.core.utils.files import written_whole
-from tool_simulation.pipelines.run import EPISODES, MANIFEST, REVIEWS, SUMMARY, TOOLS, WORLD, Run
+from tool_simulation.pipelines.run import FILES, Run
 from tool_simulation.stages.exports.card import card_beside, write_card
 from tool_simulation.stages.exports.dpo import Dpo
 from tool_simulation.stages.exports.gemini import Gemini
@@ -35,7 +35,6 @@ LAYOUTS: dict[str, type[Layout]] = {
     "dpo": Dpo,
 }
 _SPLITS = ("train", "test", "all")
-_RUN_FILES = (MANIFEST, TOOLS, EPISODES, SUMMARY, REVIEWS, WORLD)
 
 
 class Exported(msgspec.Struct):
@@ -93,7 +92,7 @@ def _check_options(run: Run, out: Path, format: str, split: str, *, for_datasets
         raise InputError(f"Parquet and --card go with the formats hf and dpo, not {format}.")
     if out.is_dir():
         raise InputError(f"{out}: a folder. Name a file, such as {out / 'train.jsonl'}.")
-    if out.resolve() in {(run.path / name).resolve() for name in _RUN_FILES}:
+    if out.resolve() in {(run.path / name).resolve() for name in FILES}:
         raise InputError(f"{out}: one of the run's own files. Name another --out.")
 
 

@@ -15,7 +15,7 @@ from tool_simulation.core.model_instance import Model, ModelInstance, ModelSetti
 from tool_simulation.core.models import Meter, Metered, default_cache, open_model, price
 from tool_simulation.core.record import Message
 from tool_simulation.core.sources import load_tools
-from tool_simulation.core.task import Task
+from tool_simulation.core.task import Starts, Task
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.core.utils.python_file import PythonFile, split_reference
 from tool_simulation.pipelines.run import WORLD, Run
@@ -28,7 +28,7 @@ from tool_simulation.stages.function_calling import agents, loop
 from tool_simulation.stages.function_calling.users import ScriptedUser
 
 if TYPE_CHECKING:
-    from tool_simulation.stages.environments.world import World
+    from tool_simulation.stages.environments.world import World, WorldSpec
 
 DEFAULT_SYSTEM = (
     "You are a helpful assistant with tools. Ask for any required value that you lack, "
@@ -48,6 +48,7 @@ class Project:
             only, tags = settings.only, settings.tags
             tools = load_tools(settings.source, only=only, tags=tags, root=settings.root)
         self.tools = Toolset() if tools is None else tools
+        self.starts: Starts = {}  # the world's, which a run stores
         self.meter = Meter()
         self._models: list[tuple[Any, Model]] = []
 
@@ -58,29 +59,43 @@ class Project:
         return cls(settings, folder=folder)
 
     @classmethod
-    def of_run(cls, run: Run, **overrides: Any) -> "Project":
+    def of_run(cls, run: Run, split: str = "all", **overrides: Any) -> "Project":
         """The tools, world and backend that a run was made with; none of its models."""
         world = run.path / WORLD
         settings = stored_settings(run, {"world": world if world.exists() else None} | overrides)
-        return cls(settings, run.tools)
+        project = cls(settings, run.tools)
+        if not overrides.get("world"):
+            project.starts = run.starts(split)
+        return project
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (replace(self.settings, source=None), self.tools, self.folder)
+        world = {key: value for key, value in vars(self).items() if key in ("spec", "starts")}
+        return type(self), (replace(self.settings, source=None), self.tools, self.folder), world
+
+    @property
+    def has_world(self) -> bool:
+        return self.settings.backend == "world" and bool(self.tools)
+
+    @cached_property
+    def spec(self) -> "WorldSpec":
+        from tool_simulation.stages.environments.world import infer_world, load_world
+
+        file = self.settings.world
+        return load_world(Path(file), self.tools) if file else infer_world(self.tools)
 
     @cached_property
     def world(self) -> "World":
-        from tool_simulation.stages.environments.world import World, infer_world, load_world
+        from tool_simulation.stages.environments.world import World
 
-        settings, tools = self.settings, self.tools
-        spec = load_world(Path(settings.world), tools) if settings.world else infer_world(tools)
-        return World(spec, tools, seed=settings.seed, today=settings.today)
+        seed, today = self.settings.seed, self.settings.today
+        return World(self.spec, self.tools, seed=seed, today=today, starts=self.starts)
 
     @cached_property
     def backends(self) -> BackendFactory:
         choice = self.settings.backend
         if choice == "world":
             world = self.world
-            return lambda task: world.fresh(task.split)
+            return lambda task: world.fresh(task.split, task.made_up)
         if choice == "model":
             from tool_simulation.stages.environments.model_played import ModelBackend
 
@@ -100,7 +115,7 @@ class Project:
         return python_backends(choice, self.tools)
 
     def backend(self, task: Task) -> Backend:
-        """A fresh backend, with the task's recorded replies and faults."""
+        """A fresh backend, with the task's recorded replies and faults. It adds to `made_up`."""
         backend = self.backends(task)
         if task.replies:
             backend = RecordedBackend(task.replies, backend)
@@ -166,9 +181,10 @@ class Project:
         if task.turns[0].closing or len(task.turns) > 1:
             steps = max(steps, sum(1 + len(turn.steps) for turn in task.turns) + _SPARE_STEPS)
         episode = Episode.start(task, id=id, index=index)
-        return await loop.play(
-            episode, task.tools(self.tools), agent, user, self.backend(task), steps
-        )
+        noting = replace(task, made_up=dict(task.made_up or {}))
+        await loop.play(episode, task.tools(self.tools), agent, user, self.backend(noting), steps)
+        episode.task = noting if noting.made_up else task
+        return episode
 
     async def close(self) -> None:
         for _, model in self._models:

@@ -35,7 +35,7 @@ class Gym:
         self, run: Run | str | Path, *, template: str | Path | None = None, split: str = "train"
     ) -> None:
         run = run if isinstance(run, Run) else Run(run)
-        self._project = Project.of_run(run)
+        self._project = Project.of_run(run, split)
         self._format = load_format(template) if template else None
         self._tapes = {tape.id: tape for tape in run.tapes(split) if expects_something(tape.task)}
         if not self._tapes:
@@ -141,7 +141,8 @@ class _Environment:
     def reset(self, episode: str, at: int, **_: Any) -> None:
         tape = self._tapes[episode]
         self._tools = tape.task.tools(self._project.tools)
-        self._backend = self._project.backend(tape.task)
+        own = msgspec.structs.replace(tape.task, made_up=dict(tape.task.made_up or {}))
+        self._backend = self._project.backend(own)
         for message in tape.messages[len(tape.task.context) : at]:
             for call in message.calls:
                 self._answer(call)

@@ -10,12 +10,14 @@ import msgspec
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.notebook import summary_html
+from tool_simulation.core.task import Start, Starts
 from tool_simulation.core.toolset import Tool, Toolset
 from tool_simulation.core.utils.files import read_text
 
 RUN_FORMAT = 1
 MANIFEST, TOOLS, EPISODES = "run.json", "tools.json", "episodes.jsonl"
-SUMMARY, REVIEWS, WORLD = "summary.json", "reviews.jsonl", "world.yaml"
+SUMMARY, REVIEWS, WORLD, RECORDS = "summary.json", "reviews.jsonl", "world.yaml", "records.jsonl"
+FILES = (MANIFEST, TOOLS, EPISODES, SUMMARY, REVIEWS, WORLD, RECORDS)
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -68,6 +70,11 @@ class Run:
         for episode in self.episodes():
             if reviews.get(episode.id, episode.kept) and split in ("all", episode.task.split):
                 yield episode
+
+    def starts(self, split: str = "all") -> Starts:
+        """The world's starting records, of the kinds that the run has needed."""
+        stored = self._lines(RECORDS, Start)
+        return {(each.split, each.kind): each for each in stored if split in ("all", each.split)}
 
     def reviews(self) -> dict[str, bool]:
         return {review.id: review.kept for review in self._lines(REVIEWS, Review)}

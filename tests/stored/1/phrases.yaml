@@ -1,7 +1,7 @@
 format: 1
 tools:
   add_credit:
-    requests: ["Top up {account_id} with {amount}."]
+    requests: ["Refuel {account_id} with {amount}."]
   open_ticket:
     values:
       subject: [Charged twice for March]

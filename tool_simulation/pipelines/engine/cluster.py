@@ -6,14 +6,15 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
-from typing import Any
+from itertools import islice, product
+from typing import Any, get_args
 
 import msgspec
 
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.errors import ToolsimError, import_extra
 from tool_simulation.core.record import Usage
+from tool_simulation.core.task import Split
 from tool_simulation.core.utils.bridge import wait
 from tool_simulation.pipelines.engine.ledger import Ledger
 from tool_simulation.pipelines.engine.shard import play_shard
@@ -33,6 +34,9 @@ class _Outcome(msgspec.Struct):
 
 def drive_cluster(job: Job, ledger: Ledger) -> None:
     distributed = import_extra("distributed", "dask")
+    if job.project.has_world:  # the run stores only the records that this process has made
+        for kind, split in product(job.project.spec.kinds, get_args(Split)):
+            job.project.world.records(kind, split)
     with _client(distributed, job) as client:
         slots, size, concurrency = _layout(job, len(client.nthreads()))
         recipe = (uuid.uuid4().hex, type(job), job.project)

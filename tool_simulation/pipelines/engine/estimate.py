@@ -32,6 +32,7 @@ class Estimate(Struct, frozen=True):
 
 def estimate(job_class: type[Job], project: Project) -> Estimate:
     rehearsal = _Rehearsal(project.settings, project.tools, project.folder)
+    rehearsal.starts = project.starts
     job = job_class(rehearsal)
     episodes = job.wanted or job.size
     sample = range(0, episodes, max(1, episodes // _ATTEMPTS))

@@ -11,7 +11,9 @@ from msgspec.structs import asdict
 from tool_simulation.core.model_instance import Model, ModelSettings
 from tool_simulation.core.utils.python_file import split_reference
 from tool_simulation.pipelines.jobs.job import Job
-from tool_simulation.pipelines.run import RUN_FORMAT, TOOLS, WORLD, Manifest
+from tool_simulation.pipelines.project import Project
+from tool_simulation.pipelines.run import RUN_FORMAT, TOOLS, WORLD, Manifest, Run
+from tool_simulation.pipelines.settings import Settings
 from tool_simulation.pipelines.settings.roles import ROLES
 
 # A run continues whatever these are. Those that choose its tools and tasks count through them.
@@ -26,15 +28,50 @@ def describe(job: Job) -> tuple[Manifest, dict[str, bytes]]:
     """The manifest, and the other files that let the run stand alone."""
     project = job.project
     files = {TOOLS: msgspec.json.encode(list(job.tools))}
-    if project.settings.backend == "world" and project.tools:
+    if project.has_world:
         from tool_simulation.stages.environments.world import dump_world
 
-        files[WORLD] = dump_world(project.world.spec).encode()
-    settings = {key: _stored(key, value) for key, value in asdict(project.settings).items()}
+        files[WORLD] = dump_world(project.spec).encode()
+    settings = _all_stored(project.settings)
     fixed = _fixed(settings) | {"tasks": [type(job).__name__, job.identity()]}
-    fixed |= {"tools": files[TOOLS], "world": files.get(WORLD)}
+    fixed |= {"tools": list(job.tools), "world": _world(project)}
     identity = {key: _digest(value) for key, value in fixed.items() if value is not None}
     return Manifest(RUN_FORMAT, job.command, settings, identity), files
+
+
+def changed(old: Manifest, new: Manifest) -> list[str]:
+    """What differs. A setting that is newer than the run may stand at its default."""
+    defaults = _all_stored(Settings())
+    unset = {key for key in defaults.keys() - old.settings if new.settings[key] == defaults[key]}
+    keys = (old.identity.keys() | new.identity.keys()) - unset
+    return sorted(key for key in keys if old.identity.get(key) != new.identity.get(key))
+
+
+def take_over_world(project: Project, run: Run) -> None:
+    """Gives a project the run's world and records, which this release might make otherwise."""
+    settings, then = project.settings, run.manifest
+    if not (project.has_world and "world" in then.identity):
+        return
+    same_tools = then.identity["tools"] == _digest(list(project.tools))
+    if same_tools and not (settings.world or then.settings["world"]):
+        from tool_simulation.stages.environments.world import load_world
+
+        project.spec = load_world(run.path / WORLD, project.tools)
+    now = {"world": _world(project), "seed": settings.seed, "today": settings.today}
+    if all(then.identity[key] == _digest(value) for key, value in now.items()):
+        project.starts |= run.starts()
+
+
+def _world(project: Project) -> dict[str, Any] | None:
+    """Without defaults, which a later release may have more of."""
+    if not project.has_world:
+        return None
+    blank = type(project.spec)()
+    return {key: own for key, own in asdict(project.spec).items() if own != getattr(blank, key)}
+
+
+def _all_stored(settings: Settings) -> dict[str, Any]:
+    return {key: _stored(key, value) for key, value in asdict(settings).items()}
 
 
 def _stored(key: str, value: Any) -> Any:
@@ -91,4 +128,5 @@ def _name(value: Any) -> str:
 
 
 def _digest(value: Any) -> str:
-    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:16]
+    plain = msgspec.to_builtins(value, str_keys=True)
+    return hashlib.sha256(msgspec.json.encode(plain, order="sorted")).hexdigest()[:16]

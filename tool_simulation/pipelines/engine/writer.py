@@ -10,16 +10,18 @@ from filelock import FileLock, Timeout
 
 from tool_simulation.core.episode import Ending, Episode
 from tool_simulation.core.errors import InputError, ToolsimError
+from tool_simulation.core.task import Starts
 from tool_simulation.core.utils.files import written_whole
-from tool_simulation.pipelines.run import EPISODES, MANIFEST, SUMMARY, Manifest, Run
+from tool_simulation.pipelines.engine.manifest import changed
+from tool_simulation.pipelines.run import EPISODES, MANIFEST, RECORDS, SUMMARY, Manifest, Run
 
 _LOCK = ".lock"
 _OUTAGE = Ending.MODEL_UNAVAILABLE
 
 
 class RunWriter:
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, starts: Starts) -> None:
+        self.run, self._starts, self._starts_saved = run, starts, 0
         self._path = run.path / EPISODES
         self._file: BinaryIO | None = None
         self._encode = msgspec.json.Encoder().encode
@@ -46,6 +48,8 @@ class RunWriter:
         assert self._file, "recover() opens the file"
         rest = memoryview(self._encode(episode) + b"\n")
         try:
+            if len(self._starts) > self._starts_saved:
+                self._save_starts()
             while rest:
                 rest = rest[self._file.write(rest) :]
         except OSError as error:
@@ -53,6 +57,13 @@ class RunWriter:
             raise ToolsimError(
                 f"{self._path}: {error.strerror}. Once mended, the same command continues the run."
             ) from error
+
+    def _save_starts(self) -> None:
+        """The first time, all are written anew: a crash may have torn the file's last line."""
+        path, new = self.run.path / RECORDS, [*self._starts.values()][self._starts_saved :]
+        with path.open("ab") if self._starts_saved else written_whole(path) as file:
+            file.writelines(self._encode(start) + b"\n" for start in new)
+        self._starts_saved += len(new)
 
     def save_summary(self, summary: dict[str, Any]) -> None:
         _write_json(self.run.path / SUMMARY, summary)
@@ -64,7 +75,7 @@ class RunWriter:
 
 @contextmanager
 def open_for_writing(
-    folder: Path, manifest: Manifest, files: dict[str, bytes]
+    folder: Path, manifest: Manifest, files: dict[str, bytes], starts: Starts
 ) -> Iterator[RunWriter]:
     """Starts a run, or continues one that has the same identity."""
     if folder.exists() and not (folder.is_dir() and _is_ours(folder)):
@@ -78,12 +89,12 @@ def open_for_writing(
         raise ToolsimError(f"{folder}: another process is writing this run.") from None
     with lock:
         if (folder / MANIFEST).exists():
-            _refuse_changes(Run(folder), manifest)
+            _start_over_if_changed(Run(folder), manifest)
         _write_json(folder / MANIFEST, manifest)
         for name, content in files.items():
             with written_whole(folder / name) as file:
                 file.write(content)
-        writer = RunWriter(Run(folder))
+        writer = RunWriter(Run(folder), starts)
         try:
             yield writer
         finally:
@@ -95,14 +106,16 @@ def _is_ours(folder: Path) -> bool:
     return hidden_only or (folder / MANIFEST).exists()
 
 
-def _refuse_changes(run: Run, manifest: Manifest) -> None:
-    old, new = run.manifest.identity, manifest.identity
-    changed = sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
-    if changed and not all(map(_met_outage, run.episodes())):
+def _start_over_if_changed(run: Run, manifest: Manifest) -> None:
+    """Only a run that holds nothing but outages may take other settings."""
+    if not (names := changed(run.manifest, manifest)):
+        return
+    if not all(map(_met_outage, run.episodes())):
         raise InputError(
-            f"{run.path}: this run was made with other settings ({', '.join(changed)} changed). "
+            f"{run.path}: this run was made with other settings ({', '.join(names)} changed). "
             "Name another --out, or restore them to continue it."
         )
+    (run.path / RECORDS).unlink(missing_ok=True)
 
 
 def _met_outage(episode: Episode) -> bool:

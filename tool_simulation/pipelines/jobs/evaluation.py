@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tool_simulation.core.episode import Ending, Episode
 from tool_simulation.core.model_instance import Model
-from tool_simulation.core.task import Task
+from tool_simulation.core.task import Change, Task
 from tool_simulation.core.utils.bridge import wait
 from tool_simulation.pipelines.jobs.contenders import Player, read_contenders
 from tool_simulation.pipelines.jobs.job import Job
@@ -43,7 +43,10 @@ class EvaluationJob(Job):
         self.size = project.settings.k * len(tasks) * len(self._players)
 
     def identity(self) -> Any:
-        return [self._suite.tasks, [player.identity for player in self._players]]
+        return [
+            [*map(_as_written, self._suite.tasks)],
+            [player.identity for player in self._players],
+        ]
 
     async def attempt(self, index: int) -> Episode:
         # Contenders take turns at each task, so that a run cut short still compares them.
@@ -113,6 +116,20 @@ class EvaluationJob(Job):
                     audit.gold_fails[task.id] = problems[0].reason
         audit.no_gold = len(self._suite.tasks) - audit.tasks
         return audit
+
+
+def _as_written(task: Task) -> Task:
+    """Without the values that the world chose for its end state, which a release may change."""
+    changes = (
+        Change(
+            each.kind,
+            "" if each.before is None else each.id,
+            None,
+            each.after and {f: value for f, value in each.after.items() if f not in each.made_up},
+        )
+        for each in task.changes or ()
+    )
+    return replace(task, changes=task.changes and tuple(changes), made_up=None)
 
 
 def _has_gold(task: Task) -> bool:

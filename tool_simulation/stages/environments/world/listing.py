@@ -65,7 +65,8 @@ def discover(at: Scene, does: Behaviour, arguments: Record, tests: list[Test]) -
     label, makers = factory.kind.label, factory.maker.makers
     asked = _asked(arguments, does.filters | does.searches)
     bounds = dict(_asked(arguments, does.at_most) + _asked(arguments, does.at_least))
-    for _ in range(1 if any(test.field == label for test in tests) else 3):
+
+    def invent() -> Record:
         draw = Draw(rng)
         id, given = at.new_id(does.kind, draw), {}
         for field, value in asked:
@@ -80,7 +81,13 @@ def discover(at: Scene, does: Behaviour, arguments: Record, tests: list[Test]) -
             tries = (makers[field](Draw(rng)) for _ in range(12))
             fitting = (each for each in tries if all(t.passes({field: each}) for t in limits))
             given[field] = next(fitting, coerce(bounds[field], factory.fields[field]))
-        record = factory.unlinked({factory.kind.id: id} | dict(sorted(given.items())), draw)
+        return factory.unlinked({factory.kind.id: id} | dict(sorted(given.items())), draw)
+
+    def is_free(record: Record) -> bool:
+        return not at.store.has(does.kind, record[factory.kind.id])
+
+    for number in range(1 if any(test.field == label for test in tests) else 3):
+        record = at.memory.recall(("found", does.kind, tests, number), invent, is_free)
         at.store.discover(does.kind, str(record[factory.kind.id]), record)
         if all(test.passes(record) for test in tests):
             yield record

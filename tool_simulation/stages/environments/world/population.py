@@ -8,7 +8,7 @@ from typing import Any
 from zlib import crc32
 
 from tool_simulation.core.names import stems, words
-from tool_simulation.core.task import Split
+from tool_simulation.core.task import Split, Start, Starts
 from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.lexicon import Draw, pool
@@ -150,19 +150,36 @@ def _among(taken: set[tuple[Key, ...]]) -> Callable[[Any], bool]:
 
 
 class Population:
-    """The starting records of one split. Each kind is made when it is first needed."""
+    """The starting records of one split. A kind that `starts` lacks is added on first need."""
 
     def __init__(
-        self, spec: WorldSpec, factory: Callable[[str], Factory], seed: int, split: Split
+        self,
+        spec: WorldSpec,
+        factory: Callable[[str], Factory],
+        seed: int,
+        split: Split,
+        starts: Starts,
     ) -> None:
         self.spec, self._factory, self._seed, self._split = spec, factory, seed, split
+        self._starts = starts
         self._tables: dict[str, Table] = {}
         self._ages: dict[int, int] = {}  # by a record's identity, seconds from today
 
     def __getitem__(self, name: str) -> Table:
-        return self._tables.get(name) or self._tables.setdefault(name, self._fill(name))
+        return self._tables.get(name) or self._tables.setdefault(name, self._table(name))
 
-    def _fill(self, name: str) -> Table:
+    def _table(self, name: str) -> Table:
+        key = self._split, name
+        start = self._starts.get(key) or self._starts.setdefault(key, self._made_up(name))
+        records, first_made = start.records, len(start.records) - len(start.ages)
+        supplied, made = records[:first_made], records[first_made:]
+        self._ages.update(zip(map(id, made), start.ages, strict=True))
+        own = [each for place, each in enumerate(supplied) if self._is_own(name, place, each)]
+        id_field = self.spec.kinds[name].id
+        names = [str(record.get(id_field, name)) for record in records]
+        return Table(records, names, own + made or records)
+
+    def _made_up(self, name: str) -> Start:
         kinds, kind, factory = self.spec.kinds, self.spec.kinds[name], self._factory(name)
         rng = Random(f"{self._seed}/{self._split}/{name}")
         supplied = self._supplied(name)
@@ -172,7 +189,7 @@ class Population:
         circular = {f for f, to in kind.links.items() if name in reachable(kinds, to)}
         forward = [field for field in kind.links if field == kind.parent or field not in circular]
         names = [field for field in factory.fields if field in forward or field not in kind.links]
-        made: list[Record] = []
+        made: list[tuple[int, Record]] = []
         for parent in self._parents(name, rng, len(supplied)):
             draw = Draw(rng)
             oldest = self._ages.get(id(parent), -500 * DAY)
@@ -193,13 +210,10 @@ class Population:
                         continue
                     given[kind.id] = factory.maker.makers[kind.id](draw)
                 ids.add(keys(given[kind.id]))
-            made.append(factory.maker.complete(draw, given, names))
-            self._ages[id(made[-1])] = age
-        made.sort(key=lambda record: -self._ages[id(record)])
-        records = supplied + made
-        own = [each for place, each in enumerate(supplied) if self._is_own(name, place, each)]
-        record_names = [str(record.get(kind.id, name)) for record in records]
-        return Table(records, record_names, own + made or records)
+            made.append((age, factory.maker.complete(draw, given, names)))
+        made.sort(key=lambda each: -each[0])
+        records = supplied + [record for _, record in made]
+        return Start(self._split, name, records, [age for age, _ in made])
 
     def _supplied(self, name: str) -> list[Record]:
         """The user's records, which both splits hold. Missing fields are the same in both."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from functools import partial
+from hashlib import sha256
 from random import Random
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -20,6 +21,38 @@ from tool_simulation.stages.environments.world.spec import Record, WorldSpec, no
 from tool_simulation.stages.environments.world.store import Row, Store
 
 
+class Memory:
+    """What is invented in play, by a digest of its occasion. Given None, nothing is kept."""
+
+    def __init__(self, made_up: dict[str, Any] | None) -> None:
+        self._made_up = made_up
+        self.inventions = 0
+
+    def recall(
+        self, occasion: Any, invent: Callable[[], Any], fits: Callable[[Any], bool] = bool
+    ) -> Any:
+        if self._made_up is None:
+            return invent()
+        if (key := _digest(occasion)) not in self._made_up:
+            return self._made_up.setdefault(key, invent())
+        return self._made_up[key] if fits(self._made_up[key]) else invent()
+
+    def reply(self, occasion: Any, write: Callable[[], Any]) -> Any:
+        """Only a reply that adds to `inventions` is kept: any other follows from the records."""
+        if self._made_up and (key := _digest(occasion)) in self._made_up:
+            return msgspec.to_builtins(self._made_up[key])
+        before, reply = self.inventions, write()
+        if self._made_up is not None and self.inventions > before:
+            self._made_up[_digest(occasion)] = msgspec.to_builtins(reply)
+        return reply
+
+
+def _digest(occasion: Any) -> str:
+    # Stored tasks hold these, so neither this nor the form of an occasion may change.
+    plain = msgspec.to_builtins(occasion, str_keys=True)
+    return sha256(msgspec.json.encode(plain, order="sorted")).hexdigest()[:12]
+
+
 class Scene(NamedTuple):
     spec: WorldSpec
     factory: Callable[[str], Factory]
@@ -27,6 +60,7 @@ class Scene(NamedTuple):
     split: Split
     seed: int
     morning: datetime
+    memory: Memory
 
     @property
     def now(self) -> datetime:
@@ -34,6 +68,7 @@ class Scene(NamedTuple):
 
     def draw(self, *causes: Any) -> Draw:
         """Random numbers that depend on nothing but the seed and `causes`."""
+        self.memory.inventions += 1
         return Draw(Random(crc32(msgspec.json.encode((self.seed, causes), order="sorted"))))
 
     def related(self, kind: str, record: Record, target: str) -> Record | None:
@@ -49,14 +84,24 @@ class Scene(NamedTuple):
 
     def insert(self, kind: str, given: Record, draw: Draw) -> Row:
         factory, id_field = self.factory(kind), self.spec.kinds[kind].id
-        made_up = {id_field: self.new_id(kind, draw)} if id_field and id_field not in given else {}
-        record, invented = factory.new(given | made_up, draw, self.now)
+        needs_id = id_field and id_field not in given
+
+        def invent() -> list[Any]:
+            id = {id_field: self.new_id(kind, draw)} if needs_id else {}
+            record, invented = factory.new(given | id, draw, self.now)
+            return [record, [*id, *invented]]
+
+        record, made_up = self.memory.recall(
+            ("created", kind, given, len(self.store.journal)),
+            invent,
+            lambda known: not (needs_id and self.store.has(kind, known[0][id_field])),
+        )
         name = str(record.get(id_field, kind))
         if self.store.has(kind, name):
             self.store.bury_orphans(kind)
             if parent := record.get(factory.kind.parent):
                 name = f"{parent}/{name}"  # two parents may each have a child of one name
-        self.store.put(kind, name, record, [*made_up, *invented])
+        self.store.put(kind, name, record, made_up)
         return Row(name, record)
 
     def new_id(self, kind: str, draw: Draw) -> Any:
@@ -68,12 +113,15 @@ class Scene(NamedTuple):
         raise Refusal(f"No more {noun(kind)} ids are free.", 409, about=kind)
 
     def change(self, kind: str, row: Row, record: Record, made_up: Iterable[str] = ()) -> Row:
+        if renewed := {field: record.get(field) for field in made_up}:
+            occasion = "renewed", kind, row.name, [*renewed], len(self.store.journal)
+            record = record | self.memory.recall(occasion, renewed.copy)
         if record == row.record:
             return row
         factory = self.factory(kind)
         touched = [f for f in factory.touched if record.get(f) == row.record.get(f)]
         record = record | {field: factory.clocks[field](self.now) for field in touched}
-        self.store.put(kind, row.name, record, [*made_up, *touched])
+        self.store.put(kind, row.name, record, [*renewed, *touched])
         return Row(row.name, record)
 
     def written(self, kind: str, record: Record, field: str, value: Any) -> Record:

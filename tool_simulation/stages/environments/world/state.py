@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, time
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast, get_args
 
 import msgspec
@@ -10,7 +10,7 @@ import msgspec
 from tool_simulation.core.backend import Backend
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.record import Call, Result
-from tool_simulation.core.task import Change, Split
+from tool_simulation.core.task import Change, Split, Starts
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.core.utils.python_file import PythonFile
 from tool_simulation.core.utils.threads import call_user_code
@@ -18,17 +18,26 @@ from tool_simulation.stages.environments.world.operation import Operation
 from tool_simulation.stages.environments.world.population import Factory, Population
 from tool_simulation.stages.environments.world.refusals import Refusal, error_result
 from tool_simulation.stages.environments.world.replies import Replier
-from tool_simulation.stages.environments.world.scene import Scene
+from tool_simulation.stages.environments.world.scene import Memory, Scene
 from tool_simulation.stages.environments.world.spec import Record, WorldSpec
 from tool_simulation.stages.environments.world.store import Row, Store
 from tool_simulation.stages.environments.world.table import Test
 
 
 class World:
-    """The starting records and the compiled tools, which every episode shares and none changes."""
+    """The starting records and the compiled tools, which every episode shares and none changes.
+
+    `starts` are records that were made earlier. The world adds to them those that it has to make.
+    """
 
     def __init__(
-        self, spec: WorldSpec, tools: Toolset, *, seed: int = 0, today: str | date = "2026-03-16"
+        self,
+        spec: WorldSpec,
+        tools: Toolset,
+        *,
+        seed: int = 0,
+        today: str | date = "2026-03-16",
+        starts: Starts | None = None,
     ) -> None:
         self.spec, self.tools, self.seed = spec, tools, seed
         try:
@@ -39,18 +48,23 @@ class World:
         self._factory = cache(lambda kind: Factory(spec, kind, self.today))
         self._operation = cache(lambda name: Operation(spec, tools[name]))
         self._replier = cache(lambda name: Replier(spec, tools[name], self.today))
-        self._starts = {s: Population(spec, self._factory, seed, s) for s in get_args(Split)}
+        starts = {} if starts is None else starts
+        self._splits = {
+            split: Population(spec, self._factory, seed, split, starts) for split in get_args(Split)
+        }
         self._functions = {
             name: _load_function(does.python) for name, does in spec.tools.items() if does.python
         }
 
     def records(self, kind: str, split: Split = "train") -> Sequence[Record]:
         """The starting records that a split's tasks may be about. Shared: do not change them."""
-        return self._starts[split][kind].own
+        return self._splits[split][kind].own
 
-    def fresh(self, split: Split = "train") -> "State":
-        store = Store(self._starts[split])
-        return State(self, Scene(self.spec, self._factory, store, split, self.seed, self._morning))
+    def fresh(self, split: Split = "train", made_up: dict[str, Any] | None = None) -> "State":
+        """A state that gives again what `made_up` holds, and adds to it what it has to invent."""
+        store, memory = Store(self._splits[split]), Memory(made_up)
+        scene = Scene(self.spec, self._factory, store, split, self.seed, self._morning, memory)
+        return State(self, scene)
 
 
 def _load_function(reference: str) -> Callable[..., Any]:
@@ -87,7 +101,10 @@ class State(Backend):
             if function := world._functions.get(call.name):
                 return Result.of(call, msgspec.to_builtins(function(self, **arguments)))
             outcome = world._operation(call.name).run(scene, arguments)
-            return Result.of(call, world._replier(call.name).reply(scene, arguments, outcome))
+            total = outcome.page.total if outcome.page else None
+            occasion = "reply", call.name, arguments, outcome.records, total
+            reply = partial(world._replier(call.name).reply, scene, arguments, outcome)
+            return Result.of(call, scene.memory.reply(occasion, reply))
         except Exception as error:
             scene.store.roll_back(writes)
             if not isinstance(error, Refusal):
