@@ -130,6 +130,8 @@ class PlannedJob(Job):
         return replace(task, context=self._contexts[guarded])
 
     async def _play(self, plan: Plan, task: Task, index: int) -> Episode:
+        if not self._by_gold:  # so that the task notes what its gold calls make up
+            task = (await self.project.play(task, self.project.agent("gold"))).task
         user = None if self._by_gold else TaskUser(task, self._user)
         episode = await self.project.play(task, self._agent, user, index=index)
         tools = task.tools(self.tools)

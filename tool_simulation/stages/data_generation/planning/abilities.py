@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
+from itertools import islice
 from random import Random
 from typing import Any
 
-from tool_simulation.core.names import words
+from tool_simulation.core.names import stems, words
 from tool_simulation.core.toolset import Schema, Tool, Toolset
 from tool_simulation.stages.data_generation.plan import Effect
 from tool_simulation.stages.data_generation.planning.cast import as_argument
@@ -20,12 +21,15 @@ from tool_simulation.stages.environments.values import (
 from tool_simulation.stages.environments.values.conventions import examples, states_region
 from tool_simulation.stages.environments.world import World
 from tool_simulation.stages.environments.world.spec import Kind, noun
-from tool_simulation.stages.environments.world.verbs import only_looks, read_name
+from tool_simulation.stages.environments.world.verbs import only_looks, read_name, sense_of
 
 _DESTROYING = ("cancel", "revoke", "terminate", "wipe")  # beyond the verbs that mean "delete"
 # Endings of names whose values programs pass on, and people do not.
 _MECHANICAL = {"at", "cursor", "etag", "id", "ids", "sha", "token", "uid", "uuid"}
 _STATED_DEFAULT = re.compile(r"(?i)\bdefault(?:s| value)?(?: is| to|:) ?['\"`]?([\w.-]*\w)")
+_BLANKS: tuple[Any, ...] = ({}, [], False, 0, "", None)
+_MEDIA = {"audio", "image", "media", "photo", "picture", "video"}
+_ODD_MINUTES = re.compile(r"(?<=\dT\d\d):(?!00:00|30:00)\d\d:\d\d")
 _PAGING = {"page": (2, 3), "size": (2, 3, 10, 15), "offset": (5, 10)}
 
 
@@ -50,6 +54,10 @@ class Ability:
             for name in required
             if "default" in self.schemas[name] and self.accepts(name, self.schemas[name]["default"])
         }
+        for name in required:  # some definitions demand a body of a request that only resets
+            if does.assigns and self._is_idle_body(name):
+                blanks = (blank for blank in _BLANKS if self.accepts(name, blank))
+                self.implied |= {name: blank for blank in islice(blanks, 1)}
         self.required = [name for name in required if name not in self.implied]
         self.dependents: dict[str, list[str]] = tool.parameters.get("dependentRequired", {})
 
@@ -80,7 +88,13 @@ class Ability:
 
     @property
     def browses(self) -> bool:
-        return self.behaviour.catalogue or (self.reads and not self.kind)
+        """Whether it looks around the world at large, as a shopper or a traveller would."""
+        outside = self.behaviour.catalogue or (self.reads and not self.kind)
+        return outside and not (self.pointers or self.behaviour.paging)
+
+    @cached_property
+    def takes_media(self) -> bool:
+        return not _MEDIA.isdisjoint(stems(self.name))
 
     @cached_property
     def free_cities(self) -> list[str]:
@@ -97,8 +111,7 @@ class Ability:
     def destructive(self) -> bool:
         if self.reads or self.behaviour.switch:
             return False
-        name = read_name(self.tool)
-        named = name.sense == "delete" or not set(words(self.name)).isdisjoint(_DESTROYING)
+        named = read_name(self.tool).sense == "delete" or destroys(self.name)
         routed = self.tool.route is not None and self.tool.route.method == "DELETE"
         hinted = self.tool.hints.get("destructiveHint", False)
         return self.effect == "delete" or named or routed or hinted
@@ -110,8 +123,10 @@ class Ability:
             tied = {}
             for name, schema in self.schemas.items():
                 text = schema.get("description", "") if name not in self.required else ""
-                if values := [v for v in self.choices.get(switch, ()) if _quotes(text, v)]:
-                    tied[name] = values
+                modes = self.choices.get(switch, ())
+                if values := [mode for mode in modes if _quotes(text, mode)]:
+                    inverse = re.search(r"(?i)\ball \w+ except\b", text)
+                    tied[name] = [m for m in modes if m not in values] if inverse else values
             if tied:
                 return switch, tied
         return self.behaviour.switch, {}
@@ -159,13 +174,15 @@ class Ability:
         if place and place.location in ("header", "cookie"):
             return False
         # A rehearsal would be reported as the real thing, and a deletion has nothing to set.
-        sets_nothing = (
-            route and route.method == "DELETE" and place and place.location in ("field", "body")
-        )
-        if sets_nothing or words(name)[-2:] == ("dry", "run"):
+        if self._is_idle_body(name) or words(name)[-2:] == ("dry", "run"):
             return False
         known = name in self.pointers or name in self.selectors
         return known or _MECHANICAL.isdisjoint(words(name)[-1:])
+
+    def _is_idle_body(self, name: str) -> bool:
+        route = self.tool.route
+        place = route.places.get(name) if route and route.method == "DELETE" else None
+        return bool(place and place.location in ("field", "body"))
 
     def _choices(self, name: str) -> list[Any]:
         """The values of an enum or a yes-or-no that a user would ask for."""
@@ -185,6 +202,10 @@ class Ability:
         return [value for value in said if self.accepts(name, value)]
 
 
+def destroys(name: str) -> bool:
+    return sense_of(name) == "delete" or not set(words(name)).isdisjoint(_DESTROYING)
+
+
 def _quotes(text: str, value: Any) -> bool:
     quote = "" if "_" in str(value) else "['\"`]"
     return bool(re.search(rf"(?<!\w){quote}{re.escape(str(value))}{quote}(?!\w)", text))
@@ -198,12 +219,15 @@ def value_problems(tools: Toolset, tool: str, name: str, value: Any) -> list[str
 
 def _trimmed(value: Any, schema: Schema, rng: Random) -> Any:
     """An object with its required fields and few others, as nobody recites a whole record."""
+    if isinstance(value, str):  # nor does anybody name a time to the second
+        return _ODD_MINUTES.sub(":00:00", value)
     if isinstance(value, list):
         return [_trimmed(item, schema.get("items") or {}, rng) for item in value]
     if not (isinstance(value, dict) and (fields := schema.get("properties"))):
         return value
     required = schema.get("required", ())
     optional = [name for name in value if name not in required]
+    optional = [name for name in optional if _MECHANICAL.isdisjoint(words(name)[-1:])] or optional
     count = max(rng.randint(0 if required else 1, 2), schema.get("minProperties", 0))
     kept = {*required, *rng.sample(optional, min(count, len(optional)))}
     return {k: _trimmed(v, fields.get(k, {}), rng) for k, v in value.items() if k in kept}

@@ -1,5 +1,6 @@
 """Draws a goal: one call that a user could want, with the records that it is about."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -8,9 +9,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from tool_simulation.core.names import words
 from tool_simulation.core.record import Call, Result
 from tool_simulation.stages.data_generation.plan import Effect, Exchange, Ref, Value, Wish
-from tool_simulation.stages.data_generation.planning.abilities import Ability
+from tool_simulation.stages.data_generation.planning.abilities import Ability, destroys
 from tool_simulation.stages.data_generation.planning.cast import (
     Cast,
     Records,
@@ -28,6 +30,8 @@ _EXTRAS = (0,) * 7 + (1,) * 2 + (2,)  # optional arguments beyond the one that i
 _SEARCH_EXTRAS = (0,) * 4 + (1,) * 3 + (2,) * 2 + (3,)
 _TEXTS = ("body", "text", "content", "message")  # a comment without one says nothing
 _ONE_END = {"head", "tail"}  # of a text: nobody asks for only the one and only the other
+_FILE_PATH = re.compile(r"(?:[\w-]+/)+[\w-]+\.(\w+)")
+_MEDIA_TYPES = ("png", "jpg", "jpeg", "gif", "mp3", "mp4", "wav")
 _POOL_SHARE, _WITH_REGION = 0.6, 0.4
 _TRIES = 6
 
@@ -41,10 +45,12 @@ class Goal:
     named: Records = field(default_factory=dict)  # by argument, the record that it points at
     lookups: list[Exchange] = field(default_factory=list)  # still to be made, in order
     about: str = ""
+    stateless: bool = False  # its call touches no record
 
     @property
     def destructive(self) -> bool:
-        return self.ability.destructive or self.effect == "delete"
+        job = self.values.get(self.ability.behaviour.switch)
+        return self.ability.destructive or bool(job and destroys(job.value))
 
     @property
     def call(self) -> Call:
@@ -77,8 +83,11 @@ class Goals:
         """A goal that points at records by their ids. `use` steps through the tool's options."""
         does, goal = ability.behaviour, Goal(ability, ability.effect, records=dict(about or {}))
         names, chosen = self._options(ability, use, about or {})
-        if (action := does.cases.get(str(chosen.get(does.switch)))) and action != "answer":
+        action = does.cases.get(str(chosen.get(does.switch)), does.action)
+        if action != "answer":
             goal.effect = action
+        else:
+            goal.effect, goal.stateless = "read" if ability.reads else "other", True
         if goal.effect == "create" and (does.switch or does.id in ability.pointers):
             names = [name for name in names if name != does.id or name in ability.required]
 
@@ -100,6 +109,7 @@ class Goals:
                 value = self.another(goal, name, value)
             goal.values[name] = Value(name, value, ability.schemas[name])
         self._point_inside(goal)
+        _replace_real_text(goal)
         return goal
 
     def another(self, goal: Goal, name: str, old: Any = None) -> Any:
@@ -145,7 +155,9 @@ class Goals:
         if isinstance(value, list) and schema.get("maxItems") != 1 and self._rng.random() < 0.7:
             second = field_of(cast.pick(kind, goal.records, lambda other: other != record), by)
             value += as_argument(second, schema)
-        if isinstance(value, list | dict) or not (by == shape.id or name == ability.behaviour.id):
+        is_new_value = goal.effect == "update" and name in ability.writers and by == shape.label
+        plain = is_new_value or not (by == shape.id or name == ability.behaviour.id)
+        if plain or isinstance(value, list | dict):
             return Value(name, value, schema)
         label = field_of(record, shape.label) if shape.label else None
         return Value(name, value, schema, ref=Ref(noun(kind), "id", str(label or ""), shape.label))
@@ -158,6 +170,8 @@ class Goals:
         switch, tied = ability.modes
         if modes := ability.choices.get(switch):
             mode = chosen[switch] = modes[use % len(modes)]
+            if ability.behaviour.switch and ability.behaviour.cases.get(mode, "answer") == "answer":
+                names = {name for name in names if _suits_side_job(ability, name, mode)}
             names.add(switch)
             for name, values in tied.items():
                 if mode not in values:
@@ -202,6 +216,7 @@ class Goals:
             names.add(possible[use % len(possible)])
         if does.action == "create":
             names.update(n for n in optional if does.sets.get(n) == ability.shape.label)
+            names.update(n for n in optional if n == does.id and not does.switch)
         if does.action == "create" and len(texts := [n for n in optional if n in _TEXTS]) == 1:
             names.update(texts if self._rng.random() < 0.9 else ())
         if names >= _ONE_END and "tail" in optional:
@@ -218,8 +233,10 @@ class Goals:
         wanted = {does.filters[n]: value for n, value in chosen.items() if n in does.filters}
 
         def suits(record: Record) -> bool:
-            return all(condition.holds(record) for condition in does.requires) and all(
-                field_of(record, path) == value for path, value in wanted.items()
+            return (
+                all(condition.holds(record) for condition in does.requires)
+                and all(field_of(record, path) == value for path, value in wanted.items())
+                and not _is_other_medium(ability, record.get(ability.shape.id))
             )
 
         if ability.kind in goal.records:
@@ -250,11 +267,17 @@ class Goals:
         return _any_city(self._rng) if name in ability.free_cities else made
 
     def _is_idle(self, goal: Goal, name: str, value: Any) -> bool:
-        """Whether the value is a default, or what the record holds already."""
+        """Whether the value is a default, what the record holds already, or a name in use."""
         ability = goal.ability
         if value in (None, "", [], {}) or ability.says_nothing(name, value):
             return True
-        path = ability.behaviour.sets.get(name) if goal.effect == "update" else None
+        if name not in ability.selectors and _is_other_medium(ability, value):
+            return True
+        shape, does = ability.shape, ability.behaviour
+        path = shape.id if name == does.id else does.sets.get(name)
+        if goal.effect == "create" and path and path == shape.label:
+            return bool(self._cast.state.find(ability.kind, **{path: value}))
+        path = path if goal.effect == "update" else None
         return bool(path and field_of(goal.records.get(ability.kind), path) == value)
 
     def _point_inside(self, goal: Goal) -> None:
@@ -270,6 +293,30 @@ class Goals:
                 ):
                     holder[leaf] = self.pointer(goal, path).value
                     del goal.named[path]
+
+
+def _suits_side_job(ability: Ability, name: str, job: str) -> bool:
+    """Whether an argument has a part in a job that is not the tool's main one."""
+    lists = job.endswith("s") and name in ability.behaviour.paging.values()
+    needed = name in ability.required or name in ability.pointers or name in ability.modes[1]
+    return needed or lists
+
+
+def _is_other_medium(ability: Ability, value: Any) -> bool:
+    """Whether it is a picture's path for a tool that deals in text, or the reverse."""
+    found = isinstance(value, str) and _FILE_PATH.fullmatch(value)
+    return bool(found and (found[1] in _MEDIA_TYPES) != ability.takes_media)
+
+
+def _replace_real_text(goal: Goal) -> None:
+    """An edit's old text must stand in the record."""
+    record = goal.records.get(goal.ability.kind, {})
+    text = next((record[name] for name in _TEXTS if isinstance(record.get(name), str)), "")
+    for name, value in goal.values.items() if text else ():
+        edits = value.value if isinstance(value.value, list) else []
+        for key in edits[0] if edits and isinstance(edits[0], dict) else ():
+            if words(key)[:1] == ("old",):
+                goal.change(name, value=[edits[0] | {key: text.splitlines()[0]}])
 
 
 def _any_city(rng: Random) -> str:

@@ -45,7 +45,9 @@ def parallel(scene: Scene, tool: Ability, use: int) -> None:
     else:
         partners = scene.rng.sample(others, min(1, len(others)))
     goals = [scene.goal(tool, use), *map(scene.goal, partners)]
-    if not partners or any(goal.destructive for goal in goals):
+    # Signing in or out changes what any other call would get.
+    signs = any(read_name(goal.ability.tool).verb in ("login", "logout") for goal in goals)
+    if not partners or signs or any(goal.destructive for goal in goals):
         raise Unfit
     if any(_interfere(*pair) or _interfere(*pair[::-1]) for pair in combinations(goals, 2)):
         raise Unfit

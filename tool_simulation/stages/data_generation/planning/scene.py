@@ -23,7 +23,6 @@ Step = tuple[Exchange, ...]
 _BY_NAME = 0.15  # of records with short ids, in tasks that are not about the lookup
 _SECRET = re.compile("(?i)passw|secret|token")  # no tape teaches an agent to read one out
 _ONE_FIELD = 0.5  # of reads
-_PROJECTIONS = {"fields", "select", "$select"}  # arguments that already name the fields wanted
 _SHORT_LIST, _SHORT_TEXT = 3, 40
 
 
@@ -99,7 +98,7 @@ class Scene:
         made = self.run(goal)
         if made.result.error:
             raise Unfit(made.call.name, made.result.text)
-        if goal.ability.behaviour.action != "answer" and goal.effect not in ("read", "list"):
+        if not goal.stateless and goal.effect not in ("read", "list"):
             before, self.changes = self.changes, self.cast.state.changes()
             if self.changes == before or not self.changes:
                 raise Unfit(made.call.name, "The call changes nothing.")
@@ -140,7 +139,7 @@ class Scene:
     def _asked(self, move: Move, goal: Goal, result: Result) -> list[Any]:
         """The values that the user has asked to hear. May narrow a new read to one field."""
         shape = goal.ability.shape
-        if goal.effect not in ("read", "list") or not goal.ability.kind:
+        if goal.effect not in ("read", "list") or goal.stateless:
             return []
         shown = self.cast.state.reply_records(result)
         said = [value.value for value in goal.values.values()]
@@ -148,13 +147,9 @@ class Scene:
             labels = [record.get(shape.label) for record in shown]
             short = len(labels) <= _SHORT_LIST and all(map(_is_short, labels))
             return [label for label in labels if label not in said] if short else []
-        projects = not _PROJECTIONS.isdisjoint(goal.values)
-        if (
-            len(shown) == 1
-            and move == "request"
-            and not projects
-            and self.rng.random() < _ONE_FIELD
-        ):
+        # Any argument but those that name the record already says what is wanted of it.
+        plain = goal.values.keys() <= {*goal.named, *goal.ability.selectors, goal.ability.modes[0]}
+        if len(shown) == 1 and move == "request" and plain and self.rng.random() < _ONE_FIELD:
             fields = [
                 name
                 for name, value in shown[0].items()

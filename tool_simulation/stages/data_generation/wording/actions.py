@@ -60,16 +60,19 @@ class Vocabulary:
         """What the tool does or, given the value of an argument that picks one, that command."""
         named, *described = self._readings.get(tool.name) or _readings(tool)
         if command:
-            chosen = _parse(prose(command).split(), ())
+            said = prose(command).split()
+            chosen = _parse(["list", *said] if _is_a_list(command, named) else said, ())
             if chosen and _ONLY_A_STATE.fullmatch(chosen.thing):
                 chosen = replace(chosen, thing=f"{chosen.thing} {named.thing}".lstrip())
+            if chosen and chosen.verb in ("watch", "ignore", "mute", "follow"):
+                chosen = replace(chosen, thing=chosen.thing.removesuffix(" subscription"))
             named = chosen or named
             described = []
-        sense = _sense(named)
         described = [other for other in described if self._agrees(other, named)]
         things = [named.thing, *(other.thing for other in described)]
         if _is_vague(named.thing) and described:
             del things[0]
+        sense = _sense(replace(named, thing=things[0]))
         things += [word for thing in things for word in self._other_nouns(named, thing)]
         verbs = [named.verb] + [
             verb
@@ -114,6 +117,15 @@ def first_sentence(description: str) -> str:
     text = _MARKUP.sub("", description[:600])
     text = text[match.end() :] if (match := _PREAMBLE.match(text)) else text
     return re.split(r"[.:;](?:\s|$)|\n", text.strip(), maxsplit=1)[0].strip()
+
+
+def _is_a_list(command: str, tool: Action) -> bool:
+    """Whether a command is only the things to look up: "reviewers"."""
+    looks = [
+        verb_senses().get(verb) in ("find", "read")
+        for verb in (tool.verb, prose(command).split()[0])
+    ]
+    return looks == [True, False] and is_plural(prose(command))
 
 
 def _is_vague(thing: str) -> bool:
@@ -224,6 +236,8 @@ def _parse(words: Sequence[str], arguments: Sequence[str], own_verb: str = "") -
     given = {*table("nouns")["plumbing"], *(w for name in arguments for w in name.split())}
     if any(word in given or singular(word) in given for word in rest[1:]):
         rest = []
+    if thing[-1:] == ["batch"] and is_plural(" ".join(thing[:-1])):
+        thing.pop()
     if len(thing) > 1 and thing[-1] in ("sent", "received"):
         thing.insert(-1, thing.pop())
     if len(thing) > 1 and thing[-1] in lexicon["states"]:

@@ -7,7 +7,9 @@ from tool_simulation.stages.data_generation.plan import Beat, Value, Wish
 from tool_simulation.stages.data_generation.wording.clauses import Clause
 from tool_simulation.stages.data_generation.wording.details import Detail
 from tool_simulation.stages.data_generation.wording.lexicon import (
+    be,
     capital,
+    is_plural,
     listed,
     plural,
     table,
@@ -106,7 +108,8 @@ class Agent:
             return voice.say(
                 "agent.ask_record", noun=Detail(slot, None, value.ref).noun, label=label
             )
-        return voice.say("agent.ask", label=label)
+        it = "they" if is_plural(label) else "it"
+        return voice.say("agent.ask", label=label, be=be(label), it=it)
 
     def _options(self, slot: Slot) -> str:
         if slot.kind == "flag" or len(slot.choices) > _MOST_OPTIONS:

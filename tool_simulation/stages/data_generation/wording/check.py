@@ -85,7 +85,7 @@ def _needed(value: Value, english: bool) -> Iterator[tuple[str, Any]]:
             yield value.ref.label_field, value.ref.label
         return
     schema = value.schema
-    if picks_verb(value.name, schema):
+    if picks_verb(value.name, schema) or (value.name == "body" and type(value.value) is bool):
         return  # it is the verb of the request, for which there are many words
     for name, part in leaves(value.value, value.name):
         worded = isinstance(part, bool) or (isinstance(part, str) and "enum" in to_json(schema))
@@ -140,6 +140,8 @@ def _agent_problems(
 def _lengths(value: Any) -> Iterator[int]:
     if isinstance(value, list):
         yield len(value)
+    elif isinstance(value, str):
+        yield value.count("\n") + 1
     elif isinstance(value, dict):
         yield sum(len(part) for part in value.values() if isinstance(part, list))
         for part in value.values():

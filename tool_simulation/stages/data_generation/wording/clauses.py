@@ -5,7 +5,12 @@ from functools import cache
 
 from tool_simulation.stages.data_generation.plan import Wish
 from tool_simulation.stages.data_generation.wording.actions import head
-from tool_simulation.stages.data_generation.wording.details import Detail, details_of, joined
+from tool_simulation.stages.data_generation.wording.details import (
+    Detail,
+    details_of,
+    joined,
+    with_owner_in_name,
+)
 from tool_simulation.stages.data_generation.wording.lexicon import (
     indefinite,
     is_mass,
@@ -34,6 +39,14 @@ class Clause:
         given = details_of(wish.values, reader.slots(wish.tool), fresh=voice.exact)
         unsaid = ("command", "secret") if voice.exact else ("command",)
         self.details = [detail for detail in given if detail.slot.role not in unsaid]
+        if voice.exact and any(one.is_lengthy for one in self.details):
+            # The agent does not read a text back, nor tell only some of the changes.
+            changes = self.action.sense == "update"
+            self.details = [
+                one for one in self.details if one.places or not (changes or one.is_lengthy)
+            ]
+        if voice.exact or voice.chance(0.6):
+            self.details = with_owner_in_name(self.details)
         self.aside: list[Detail] = []  # those that need a sentence of their own
         self.noun = self._own_noun(voice.word_from(self.action.things))
         self._heads = _heads(self.action.things) | {head(self.noun)}

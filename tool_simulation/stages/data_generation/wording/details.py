@@ -30,6 +30,7 @@ from tool_simulation.stages.data_generation.wording.voice import Voice
 _PERSON = re.compile(r"[A-Z][\w'-]+ [A-Z][\w'-]+")
 _NEEDLESS_ON = re.compile(r"\bon (?=to(?:day|morrow)|yesterday|this |the day )")
 _ID_PREFIX = re.compile(r"([a-z]{3,})[_-]\w*\d")
+_LONGEST_ECHO = 70
 _SHORT_FOR: dict[str, str] = table("nouns")["short_for"]
 
 
@@ -68,6 +69,14 @@ class Detail:
     @property
     def is_flag(self) -> bool:
         return isinstance(self.value, bool) or self.slot.kind == "flag"
+
+    @property
+    def is_lengthy(self) -> bool:
+        items = self.value if isinstance(self.value, list) else [self.value]
+        quoted = self.slot.role != "path" and " " in str(self.value)
+        return any(isinstance(item, dict) for item in items) or (
+            quoted and len(str(self.value)) > _LONGEST_ECHO
+        )
 
     def label(self, voice: Voice) -> str:
         return f"{self.within} {voice.word_from(self.slot.labels)}".lstrip()
@@ -131,8 +140,11 @@ class Detail:
         if isinstance(self.value, list):
             return f"{plural(noun) if len(self.value) > 1 else noun} {said}"
         prefix = _ID_PREFIX.match(said)
-        if prefix and noun == prefix[1] and (voice.exact or voice.chance(0.8)):
+        if prefix and noun == prefix[1]:
             form = "self_evident"
+        elif "/" in said:
+            bare = noun in ("file", "repository") and (voice.exact or voice.chance(0.6))
+            form = "self_evident" if bare else "path"
         elif said.isdecimal():
             form = "number"
         elif prefix and prefix[1] in noun and " " not in noun and voice.chance(0.25):
@@ -140,13 +152,7 @@ class Detail:
         elif prefix or (self.slot.role == "id" and not said.replace("-", "").isalpha()):
             form = "id"
         else:
-            form = (
-                "name"
-                if "/" not in said
-                else "self_evident"
-                if noun == "file" and voice.chance(0.5)
-                else "path"
-            )
+            form = "name"
         return voice.plainly(f"user.record_by.{form}").format(noun=noun, v=said)
 
 
@@ -220,6 +226,17 @@ def details_of(values: Iterable[Value], slots: dict[str, Slot], fresh: bool) -> 
     return sorted(found, key=lambda one: _rank(one, found)) if len(found) > 1 else found
 
 
+def with_owner_in_name(details: list[Detail]) -> list[Detail]:
+    """A repository goes by "owner/name"."""
+    fresh = [one for one in details if not (one.is_known or (one.ref and one.ref.how == "name"))]
+    owner = next((one for one in fresh if one.slot.role == "owner"), None)
+    held = next((one for one in fresh if one.noun == "repository"), None)
+    if not (owner and held):
+        return details
+    held.value = f"{owner.value}/{held.value}"
+    return [one for one in details if one is not owner]
+
+
 def _rank(detail: Detail, everything: list[Detail]) -> tuple[float, int]:
     """Arguments name records from the outside in, and people name them from the inside out."""
     if detail.is_parent:
@@ -253,7 +270,8 @@ def _flatten(detail: Detail) -> Iterator[Detail]:
     ):
         yield detail
         return
-    within = "" if head(slot.label) in table("nouns")["wrappers"] else slot.label
+    wraps = slot.name == "body" or head(slot.label) in table("nouns")["wrappers"]
+    within = "" if wraps else slot.label
     for name, part in value.items():
         yield from _flatten(Detail(slot.fields[name], part, within=within))
 

@@ -62,7 +62,7 @@ def be(subject: str) -> str:
 
 def indefinite(phrase: str) -> str:
     """The phrase after "a" or "an", or alone if it takes neither."""
-    if is_plural(phrase) or is_mass(phrase):
+    if is_plural(phrase) or is_mass(phrase.partition(" in ")[0]):
         return phrase
     return f"an {phrase}" if _VOWEL_SOUND.match(phrase) else f"a {phrase}"
 

@@ -11,6 +11,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     is_mass,
     listed,
     plural,
+    singular,
     split_words,
     table,
 )
@@ -100,6 +101,10 @@ def _change(clause: Clause) -> str:
     )
     if not changes:
         return ""
+    about = set(map(singular, clause.action.thing.split()))
+    # In update_ticket_status, the status is the change. The rest only goes with it.
+    named = [one for one in changes if one.slot.required and head(one.slot.label) in about]
+    changes = named or changes
     first, *others = changes if voice.exact else changes[:MOST_TAILS]
     rest = [one for one in rest if one is not first and one not in others]
     clause.details = placing
@@ -135,11 +140,11 @@ def _by_verb(clause: Clause, change: Detail, it: str) -> str:
 
 def _form_of_change(clause: Clause, change: Detail, it: str) -> str:
     slot = change.slot
-    if slot.role in ("replacements", *_PLAIN_FLAGS):
-        return slot.role
     whole = slot.traits.get("direct") or head(slot.label) == head(clause.noun)
     if whole and not (clause.target or clause.unnamed):
-        return "switch" if change.value in ("on", "off") else "whole"
+        return "switch" if change.is_flag or change.value in ("on", "off") else "whole"
+    if slot.role in ("replacements", *_PLAIN_FLAGS):
+        return slot.role
     if it == "it":
         return "its"
     has_own = slot.role in table("user")["change"] and not change.within

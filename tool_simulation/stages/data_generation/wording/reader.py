@@ -9,6 +9,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import table
 from tool_simulation.stages.data_generation.wording.slots import (
     Slot,
     link_slots,
+    name_slots,
     read_slot,
     read_slots,
 )
@@ -25,6 +26,7 @@ class Reader:
         if tool.name not in self._slots:
             self._slots[tool.name] = read_slots(tool.parameters)
             link_slots(self._slots[tool.name], tool.description)
+            name_slots(self._slots[tool.name], self.vocabulary.action(tool))
         return self._slots[tool.name]
 
     def slot(self, wish: Wish, value: Value) -> Slot:

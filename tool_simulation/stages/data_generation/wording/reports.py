@@ -81,7 +81,7 @@ class Report:
 
     def _reading(self) -> str:
         facts = self._news() or list(self._facts(self._result))
-        facts = [fact for fact in facts if "password" not in fact.name.lower()]
+        facts = [fact for fact in facts if not _is_secret(fact)]
         facts = [fact for fact in facts if self._is_asked_for(fact)] or facts
         short = [fact for fact in facts if len(str(fact.value)) <= _LONGEST_FACT]
         facts = short[:_MOST_FACTS] if len(facts) > 1 and short else facts[:1]
@@ -101,7 +101,12 @@ class Report:
         if len(facts) == 1 and same and not self._clause.target:
             return f"{capital(it)} {be(self._clause.noun)} {self._said(facts[0])}."
         if len(facts) == 1 and head(label) in table("nouns")["the_whole_reply"]:
-            return self._say("agent.value", it=it, v=self._said(facts[0]))
+            brief = len(str(facts[0].value)) <= _LONGEST_ROW_FACT and not self._clause.target
+            form = "brief_value" if brief else "value"
+            said = self._said(facts[0])
+            return self._say(
+                f"agent.{form}", it=it, It=capital(it), be=be(self._clause.noun), v=said
+            )
         parts = ", ".join(f"{self._label(fact)}: {self._said(fact)}" for fact in facts)
         return self._say("agent.facts", it=it, facts=capital(parts))
 
@@ -110,6 +115,10 @@ class Report:
         result, clause = self._result, self._clause
         if isinstance(result, list):
             return result
+        if self._wish.effect == "list" and clause.action.verb != "read":
+            texts = [fact.value for fact in self._facts(result)]
+            if len(texts) == 1 and isinstance(texts[0], str):  # a row to a line
+                return [] if texts[0].startswith("No ") else texts[0].splitlines()
         many = self._wish.effect == "list" or clause.action.sense in ("find", "list")
         many = (many and not clause.target) or self._is_search()
         if not (isinstance(result, dict) and (many or not self._news())):
@@ -128,9 +137,12 @@ class Report:
     def _listing(self, rows: list[Any]) -> str:
         clause = self._clause
         vague = is_mass(clause.noun) or clause.target or self._is_search()
-        noun = "result" if vague else clause.noun
+        if self._wish.effect == "list" and (clause.target or clause.action.sense == "read"):
+            noun = self._wish.noun
+        else:
+            noun = "result" if vague else clause.noun
         # With several wishes in a turn, each list says which one it answers.
-        which = clause.more() if len(self._beat.wishes) > 1 else ""
+        which = clause.more() if len(self._beat.wishes) > 1 or not rows else ""
         if not rows:
             return self._say("agent.no_rows", things=plural(noun) + which)
         names = [name for row in rows[:_MOST_ROWS] if (name := self._row_name(row))]
@@ -234,6 +246,11 @@ def _record_in(text: str) -> Any:
 
 def _is_record(value: Any) -> TypeGuard[dict[str, Any]]:
     return isinstance(value, dict)
+
+
+def _is_secret(fact: _Fact) -> bool:
+    slot = field_slot(fact.name)
+    return slot.role == "secret" or (head(slot.label) == "key" and len(str(fact.value)) >= 24)
 
 
 def _is_wrapper(name: str) -> bool:

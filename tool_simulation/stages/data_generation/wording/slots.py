@@ -7,9 +7,14 @@ from functools import cache, lru_cache
 from typing import Any
 
 from tool_simulation.core.toolset import Schema
-from tool_simulation.stages.data_generation.wording.actions import first_sentence, verb_senses
+from tool_simulation.stages.data_generation.wording.actions import (
+    Action,
+    first_sentence,
+    verb_senses,
+)
 from tool_simulation.stages.data_generation.wording.lexicon import (
     capital,
+    is_plural,
     prose,
     singular,
     split_words,
@@ -82,6 +87,23 @@ def link_slots(slots: dict[str, Slot], description: str) -> None:
             slot.role = "linked_option" if slot.kind == "choice" else "linked"
 
 
+def name_slots(slots: dict[str, Slot], action: Action) -> None:
+    """Gives its part to an argument that is the action's own object."""
+    for slot in slots.values():
+        whole_body = slot.name == "body" and slot.kind != "text"
+        if action.sense == "create" and slot.kind == "text" and slot.label == action.thing:
+            slot.role, slot.labels = "name", ("name",)
+        elif whole_body and action.sense == "delete" and slot.role == "payload":
+            slot.role, slot.noun = "id", singular(action.thing)
+            slot.labels = (f"{slot.noun} IDs",)
+        elif whole_body and slot.kind == "flag":
+            slot.role, slot.noun, slot.labels = "flag", action.thing, (action.thing,)
+        elif whole_body and slot.role == "entries":
+            slot.labels = (action.thing,)
+        elif slot.name.endswith("_body") and (clashing := slots.get(slot.name[:-5])):
+            slot.labels = (f"new {clashing.label}",)
+
+
 def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) -> Slot:
     schema = schema if depth else flatten(schema, depth=3)
     words, kind = prose(name) or name, _kind(schema)
@@ -138,6 +160,12 @@ def picks_verb(name: str, schema: Schema) -> bool:
     words = split_words(name)
     if words[-1:] != ["mode"] and name.lower() not in ("method", "action", "operation", "command"):
         return False
+    if (
+        name == "method"
+        and choices(schema)
+        and all(is_plural(prose(str(c))) for c in choices(schema))
+    ):
+        return True  # each names what to list
     firsts = [(split_words(str(choice)) or [""])[0] for choice in choices(schema)]
     return sum(first in verb_senses() for first in firsts) > len(firsts) * 0.6
 
@@ -182,9 +210,10 @@ def _labels(words: str, description: str) -> tuple[str, ...]:
         return (described[1],)
     if (numbered := re.fullmatch(r"(\D{3,}?) ?([1-9])", words)) and "line" not in words:
         return (f"{table('values')['ordinals'][int(numbered[2]) - 1]} {numbered[1]}",)
+    if known := table("nouns")["stamps"].get(words):
+        return (known,)
     if stamp := re.fullmatch(r"(\w+ed) (at|on|by)", words):
-        known = table("nouns")["stamps"].get(words)
-        return (known or f"{stamp[1]} {'by' if stamp[2] == 'by' else 'date'}",)
+        return (f"{stamp[1]} {'by' if stamp[2] == 'by' else 'date'}",)
     if table("values")["units"].get(words):
         return (f"number of {table('values')['units'][words]}",)
     words = table("nouns")["short_for"].get(words, words)

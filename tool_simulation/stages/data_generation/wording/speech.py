@@ -1,5 +1,6 @@
 """Values as people say them. Whatever is said here, `states` can read back."""
 
+import json
 import re
 from datetime import date
 from typing import Any
@@ -11,7 +12,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     split_words,
     table,
 )
-from tool_simulation.stages.data_generation.wording.slots import Slot, field_slot
+from tool_simulation.stages.data_generation.wording.slots import Slot
 from tool_simulation.stages.data_generation.wording.voice import Voice
 from tool_simulation.stages.environments.values.places import regions
 
@@ -37,10 +38,14 @@ def say_value(value: Any, slot: Slot, voice: Voice) -> str:
         return _say_number(value, slot, voice)
     if slot.role == "replacements" and isinstance(value, dict) and len(value) == 2:
         return " with ".join(_quoted(str(value[name]), voice) for name in slot.fields)
-    if isinstance(value, list):
+    if isinstance(value, dict) and len(value) == 1 and value.keys() <= slot.fields.keys():
+        ((name, only),) = value.items()
+        if len(slot.fields) == 1 or name in table("nouns")["naming_fields"]:
+            return say_value(only, slot.fields[name], voice)
+    if isinstance(value, list) and (slot.role == "replacements" or all(map(_is_brief, value))):
         return listed([say_value(item, slot, voice) for item in value])
-    if isinstance(value, dict):
-        return _say_fields(value, slot, voice)
+    if isinstance(value, dict | list):  # no sentence holds it, so people paste it
+        return as_code(value)
     if value in slot.choices and slot.kind != "number":
         return _say_choice(value, voice)
     if slot.kind == "number" and value.isdecimal() and not value.startswith("0"):
@@ -48,17 +53,14 @@ def say_value(value: Any, slot: Slot, voice: Voice) -> str:
     return _say_text(str(value), slot, voice)
 
 
-def _say_fields(record: dict[str, Any], slot: Slot, voice: Voice) -> str:
-    said = {
-        name: say_value(value, slot.fields.get(name) or field_slot(name), voice)
-        for name, value in record.items()
-    }
-    if not said.keys() <= slot.fields.keys():  # the keys are the user's own, so are said exactly
-        return "; ".join(
-            f"{_quoted(name, voice)} {'with' if isinstance(record[name], dict) else 'as'} {words}"
-            for name, words in said.items()
-        )
-    return f"one with {listed([f'{slot.fields[name].label} {said[name]}' for name in said])}"
+def as_code(value: Any) -> str:
+    return f"`{json.dumps(value, ensure_ascii=False)}`"
+
+
+def _is_brief(item: Any) -> bool:
+    if isinstance(item, dict):
+        return len(item) == 1 and next(iter(item)) in table("nouns")["naming_fields"]
+    return not isinstance(item, list)
 
 
 def _say_number(number: float, slot: Slot, voice: Voice) -> str:

@@ -99,7 +99,7 @@ def _states(reading: Reading, value: Any, name: str) -> bool:
     text = str(value).strip()
     if _NUMERAL.fullmatch(text):
         return float(text) in reading.numbers
-    if _occurs(text.lower(), reading.lower):
+    if _occurs(text.lower(), reading.lower) or to_json(text).lower() in reading.lower:
         return True
     if moment := _DAY_AND_TIME.fullmatch(text):
         return _states_moment(reading, moment[1], (moment[2] or "") + (moment[3] or ""))

@@ -20,9 +20,10 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
 from tool_simulation.stages.data_generation.wording.orders import is_sentence, request
 from tool_simulation.stages.data_generation.wording.reader import Reader
 from tool_simulation.stages.data_generation.wording.slots import field_slot
-from tool_simulation.stages.data_generation.wording.speech import say_value
+from tool_simulation.stages.data_generation.wording.speech import as_code, say_value
 from tool_simulation.stages.data_generation.wording.voice import Voice
 
+_MOST_ASIDES = 5  # more values than this are pasted, and not said one by one
 _TO_THE_AGENT = re.compile(r"\b(?:me|us)\b|^(?:show|display|recommend|suggest|list|fetch|report) ")
 
 
@@ -75,7 +76,8 @@ class User:
         while clauses:
             clause = clauses.pop(0)
             order = request(clause, whole=not sentences and not (clauses and voice.chance(0.5)))
-            if clauses and not clause.aside and not is_sentence(order) and voice.chance(0.6):
+            short = not (clause.aside or is_sentence(order) or " and " in order or "," in order)
+            if clauses and short and voice.chance(0.6):
                 clause = clauses.pop(0)
                 order = voice.say(f"{links}.both", first=order, second=request(clause, whole=False))
             sentences += self._sentences(clause, order, links if sentences else "")
@@ -98,6 +100,10 @@ class User:
         main = voice.say(f"{links}.further", do=order) if links else self._sentence(order)
         before: list[str] = []
         after: list[str] = []
+        if len(clause.aside) > _MOST_ASIDES:
+            pasted = {one.slot.name: one.value for one in clause.aside}
+            if pasted.items() <= clause.wish.arguments.items():
+                return [main, voice.say("user.settings", v=as_code(pasted))]
         for detail in clause.aside:
             lead = not links and voice.chance(0.5) and detail.form("lead", voice, clause.action)
             if lead and not (lead.endswith(",") and any(one.endswith(",") for one in before)):

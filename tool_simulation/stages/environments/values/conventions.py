@@ -18,6 +18,7 @@ _CHOICES = re.compile(
     + _SENTENCE,
     re.I,
 )
+_BULLET = re.compile(r"""^ *[-*] ['"`](\w+)['"`] ?[-:]""", re.MULTILINE)
 _EXAMPLES = re.compile(
     r"(?:\be\.?g\b\.?|\bsuch as|\bfor (?:example|instance)|\bexamples?:|\blike(?= ['\"`A-Z]))[:, ]*"
     + _SENTENCE,
@@ -49,6 +50,8 @@ def choices(schema: Schema) -> list[Any]:
     description = _description(schema)
     if schema.get("type", "string") != "string" or "format" in schema or "pattern" in schema:
         return []
+    if len(bullets := _BULLET.findall(description)) > 1:
+        return bullets
     found = _CHOICES.search(description)
     # A bracket of bare alternatives, as in "The unit (metric or imperial)".
     found = found or re.search(r"\(((?:[\w'-]+(?:, | or |, or |/))+[\w'-]+)\)", description)

@@ -85,6 +85,8 @@ def _meaning(name: str, fields: dict[str, Schema], about: str) -> str:
     meaning, beside = meaning_of(name, fields[name], about), {stems(other) for other in fields}
     if words(name) == ("state",) and ("city",) in beside:
         return "state"
+    if words(name) == ("data",) and ("mime", "type") in beside:
+        return "base64"
     if meaning == "name" and words(name) == ("name",) and ("email",) in beside:
         return "person"
     return "street" if meaning == "address" and ("city",) in beside else meaning

@@ -20,6 +20,7 @@ _VAGUE = {
     "name", "title", "label", "subject", "summary", "type", "category", "kind", "query", "text",
     "description", "content", "body", "status", "state", "code", "number", "key", "value", "size",
     "source", "target", "destination", "location", "address", "path", "region", "to", "from",
+    "message", "event",
 }  # fmt: skip
 _NAMING = ("name", "title", "subject")
 # A passing mention of a "case" or a "task" does not make a value one.
@@ -117,6 +118,8 @@ def _owners(head: str, description: str) -> list[tuple[str, ...]]:
 
 def _nouns(about: str) -> list[tuple[str, ...]]:
     said = stems(about)
+    if said[-1:] in (("type",), ("category",)):  # the name of an issue type is no issue's
+        return [said]
     return [said[:end] for end in range(len(said), 0, -1)]
 
 

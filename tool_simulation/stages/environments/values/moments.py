@@ -50,7 +50,18 @@ _PAST = {
     "hire",
     "sent",
 }
-_AHEAD = {"expire", "expiry", "expiration", "due", "next", "scheduled", "estimated", "expected"}
+_AHEAD = {
+    "ship",
+    "delivery",
+    "expire",
+    "expiry",
+    "expiration",
+    "due",
+    "next",
+    "scheduled",
+    "estimated",
+    "expected",
+}
 _OF_THE_PAST = {
     "history", "historical", "report", "transaction", "log", "statement", "stock", "audit",
     "commit", "payment", "order", "metric", "usage", "expense", "news", "message", "email",

@@ -134,7 +134,8 @@ def _lower_case(maker: Maker) -> Maker:
 def _id(name: str, about: str, shown: list[str]) -> Maker:
     if shown:  # ids that are words, such as "movies"
         return pool("slug")
-    owner = (stems(name)[:-1] or stems(about) or ("id",))[-1]
+    nouns = tuple(word for word in stems(about) if word not in ("get", "post", "list"))
+    owner = (stems(name)[:-1] or nouns or ("id",))[-1]
     owner = owner if owner.isascii() else "id"
     return template(f"{owner if len(owner) <= 5 else owner[:3]}_<10000-99999>")
 

@@ -87,6 +87,8 @@ class Envelope:
         about = self._does.kind or self._tool.name
         items = schema.get("items", {})
         if properties(items) and self._does.action == "answer":
+            if not telling(items, _MOST_FIELDS):
+                items = {"properties": properties(items) | {"title": {"type": "string"}}}
             return self._findings(schema, self._object(name, items, ""))
         name = name or "_".join(read_name(self._tool).things)
         make = compile_maker(name, schema, about, self._today)

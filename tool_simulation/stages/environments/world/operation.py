@@ -67,6 +67,8 @@ class Operation:
         action = does.cases.get(str(arguments.get(does.switch)), does.action)
         named = self._named(at, arguments) if self._groups else {}
         if action == "answer":
+            if does.id and arguments.get(does.id) is not None:
+                self._act(at, "read", arguments, named)  # the record must exist
             return Outcome(action, [row.record for _, row in named.values()])
         if action == "list":
             return self._list(at, arguments, named)

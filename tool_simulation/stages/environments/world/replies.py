@@ -1,11 +1,13 @@
 """Putting an outcome into the shape of a tool's reply."""
 
 from datetime import date
+from functools import cache
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from tool_simulation.core.names import plural
+from tool_simulation.core.names import plural, singular, words
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.core.validation import compile_schema
 from tool_simulation.stages.environments.values.schemas import flatten, is_shapeless, properties
@@ -17,8 +19,21 @@ from tool_simulation.stages.environments.world.operation import Outcome
 from tool_simulation.stages.environments.world.refusals import Refusal
 from tool_simulation.stages.environments.world.scene import Scene
 from tool_simulation.stages.environments.world.spec import Kind, Record, WorldSpec, noun
+from tool_simulation.stages.environments.world.verbs import only_looks, read_name, sense_of
 
 _MOST_SHOWN = 10  # fields of a written record, where the reply has no schema
+
+
+def _as_own_tool(tool: Tool, job: str) -> Tool:
+    """One job of a many-purpose tool, named as a tool that did only that would be."""
+    verb = "" if sense_of(job) or not only_looks(tool) else "list_"
+    about = "" if words(job)[1:] or verb else "_".join(["", *read_name(tool).things])
+    return replace(tool, name=f"{verb}{job}{about}", description="")
+
+
+def _paths(kind: Kind) -> list[str]:
+    inner = [f"{name}.{part}" for name, each in kind.fields.items() for part in properties(each)]
+    return [*kind.fields, *inner]
 
 
 class Replier:
@@ -40,6 +55,10 @@ class Replier:
         self._envelope = None
         if does.action == "answer" or (not self._shapeless and (does.at or does.receipt)):
             self._envelope = Envelope(spec, tool, {} if self._shapeless else schema, today)
+        self._job_envelope = cache(lambda job: Envelope(spec, _as_own_tool(tool, job), {}, today))
+        # What a name adds to a listing in plain text, as list_files_with_sizes does.
+        added = set(map(singular, read_name(tool).after))
+        self._extras = [path for path in _paths(kind) if path.rpartition(".")[2] in added]
 
     def _columns_of(self, shown: Schema) -> dict[str, str]:
         """By property of the reply, its field."""
@@ -51,13 +70,17 @@ class Replier:
         payload = None
         if outcome.action != "answer" and (self._shapeless or not self._does.receipt):
             payload = self._payload(outcome)
-        if self._envelope:
+        envelope, switch = self._envelope, self._does.switch
+        if outcome.action == "answer" and switch and self._shapeless:
+            envelope = self._job_envelope(str(arguments.get(switch)))
+        if envelope:
             shown = outcome.records
             page = outcome.page or Page(0, len(shown), len(shown))
-            payload = self._envelope.fill(Occasion(at, self._name, arguments, shown, page, payload))
+            payload = envelope.fill(Occasion(at, self._name, arguments, shown, page, payload))
         elif self._shapeless:
             payload = self._labelled(outcome, payload)
         if not self._check.is_valid(payload):
+            at.memory.inventions += 1  # a stand-in is made up too
             payload = self._mended(payload)
         return msgspec.to_builtins(payload)  # a copy: the records are shared
 
@@ -98,13 +121,18 @@ class Replier:
             values = list(map(self._shown, records) if self._columns or self._inner else records)
         if outcome.action == "list":
             if kind == "string":
-                return "\n".join(map(str, values)) or f"No {plural(noun(self._does.kind))} found."
+                lines = map(self._line, values, records)
+                return "\n".join(lines) or f"No {plural(noun(self._does.kind))} found."
             if kind == "object" and not properties(self._place):
                 return self._keyed(records)
             return values[0] if values and kind == "object" else values
         if (kind == "array" and not part) or (self._does.each and kind is None):
             return values
         return values[-1] if values else None
+
+    def _line(self, value: Any, record: Record) -> str:
+        extras = [f"{path.rpartition('.')[2]}: {reach(record, path)}" for path in self._extras]
+        return f"{value} ({', '.join(extras)})" if extras else str(value)
 
     def _keyed(self, records: list[Record]) -> Record:
         """A list as a mapping: by id, or by parent if the reply says that it is grouped."""

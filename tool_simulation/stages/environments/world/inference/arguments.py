@@ -60,9 +60,12 @@ def settable(reading: Reading, draft: Draft, taken: set[str]) -> Iterator[tuple[
             plain = set(stems(name)) - {*stems(draft.name), "new", "info"}
             wraps = (not above and plain <= _WRAPPING) or name == inner_part(holder)
             credential = spelling(name) in _CREDENTIALS and draft.find(name) not in draft.shown
+            precondition = (
+                words(name)[:1] in (("expected",), ("if",)) and reading.action == "update"
+            )
             if properties(schema) and (path == reading.each or (wraps and not draft.find(name))):
                 yield from values(schema, f"{path}.")
-            elif above or not ("dry" in words(name) or credential):
+            elif above or not ("dry" in words(name) or credential or precondition):
                 yield path, name, schema
 
     given = {name: schema for name, schema in reading.arguments.items() if name not in taken}

@@ -1,8 +1,8 @@
 """From one tool's reading, and the drafts of the kinds, to its behaviour."""
 
-from typing import Any
+from typing import Any, get_args
 
-from tool_simulation.core.names import is_id, plural, stems, words
+from tool_simulation.core.names import is_id, plural, singular, stems
 from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.meanings import is_person, meaning_of
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties
@@ -10,8 +10,8 @@ from tool_simulation.stages.environments.world.inference import arguments, effec
 from tool_simulation.stages.environments.world.inference.drafts import Draft, Drafts
 from tool_simulation.stages.environments.world.inference.parts import part_behaviour
 from tool_simulation.stages.environments.world.inference.reading import Reading, find_list
-from tool_simulation.stages.environments.world.spec import ANY_TEXT, Behaviour
-from tool_simulation.stages.environments.world.verbs import sense_of
+from tool_simulation.stages.environments.world.spec import ANY_TEXT, Action, Behaviour
+from tool_simulation.stages.environments.world.verbs import only_looks, sense_of
 
 Parts = dict[str, Any]  # some of the keys of a Behaviour
 _INFO = {"size": {"type": "integer"}, "created_at": {"type": "string"}}
@@ -19,14 +19,16 @@ _INFO = {"size": {"type": "integer"}, "created_at": {"type": "string"}}
 
 def behaviour_of(reading: Reading, drafts: Drafts) -> Behaviour:
     refs = _refs(reading, drafts)
-    if reading.action == "answer":
-        return Behaviour("answer", refs=refs)
+    if reading.action == "answer" or _only_side_jobs(reading):
+        refs = refs if reading.action == "answer" else _refs(reading, drafts, with_id=True)
+        return Behaviour("answer", refs=refs, switch=_jobs(reading)[0])
     draft = drafts[reading.kind]
     does: Parts = {"refs": refs, "overwrites": reading.overwrites}
     taken = {reading.id, *reading.refs, *reading.describes}
-    if reading.action != "list" and reading.id:
-        does |= _cases(reading)
-        taken.add(does.get("switch", ""))
+    switch, cases = _jobs(reading)
+    if switch and (reading.id or reading.action in ("list", "create")):
+        does |= {"switch": switch, "cases": cases, "overwrites": False}
+        taken.add(switch)
     links = {
         name: field
         for name, kind in reading.refs.items()
@@ -83,6 +85,8 @@ def _writing(reading: Reading, drafts: Drafts, taken: set[str], links: dict[str,
         if reading.name.verb in ("move", "transfer") and not reading.tool.route:
             placing = set()
         placing |= {n for n in reading.refs if moved or (n not in links and not is_id(n))}
+        if reading.name.things[1:] and not reading.tool.route:  # as in update_issue_type
+            placing -= {n for n in reading.refs if stems(n) == reading.name.things}
         links = {name: field for name, field in links.items() if name not in placing}
         taken -= set(reading.refs) - placing - set(links)
     else:
@@ -104,15 +108,29 @@ def _is_catalogue(draft: Draft, does: Parts) -> bool:
     return by_text and not own and draft.id != draft.label
 
 
-def _cases(reading: Reading) -> Parts:
-    """For a tool such as label_write, whose `method` says whether to create, update or delete."""
+def _jobs(reading: Reading) -> tuple[str, dict[str, Action]]:
+    """The argument that picks the job of a tool such as label_write, and what each value does."""
     for name in reading.required:
-        listed = [str(each) for each in reading.arguments[name].get("enum", ())]
-        senses = {each: sense_of(each) for each in listed if len(words(each)) == 1}
-        cases = {e: sense for e, sense in senses.items() if sense in ("create", "update", "delete")}
-        if name in ("method", "action", "operation") and len(cases) > 1:
-            return {"switch": name, "cases": cases, "overwrites": False}
-    return {}
+        listed = [str(each) for each in choices(reading.arguments[name])]
+        picks = any(map(sense_of, listed)) or only_looks(reading.tool)
+        if name in ("method", "action", "operation") and len(listed) > 1 and picks:
+            return name, {each: _job(reading, each) for each in listed}
+    return "", {}
+
+
+def _job(reading: Reading, value: str) -> Action:
+    """A job that is about something else, as "get_comments" is for an issue, touches no record."""
+    about = stems(value)[1:] or tuple(map(singular, reading.name.things))
+    if about != stems(reading.kind)[-len(about) :]:
+        return "answer"
+    sense, looks = sense_of(value), reading.action in ("read", "list")
+    if looks:
+        return reading.action if sense in ("read", "list") else "answer"
+    return next((each for each in get_args(Action) if each == sense), "answer")
+
+
+def _only_side_jobs(reading: Reading) -> bool:
+    return set(_jobs(reading)[1].values()) == {"answer"}
 
 
 def _reply(reading: Reading, draft: Draft) -> Parts:
