@@ -55,6 +55,17 @@ def test_a_spoiled_line_falls_back_to_the_grammar(example, tmp_path, spoil):
     assert {t.id: t.messages for t in run.tapes()} == {t.id: t.messages for t in plain.tapes()}
 
 
+def test_a_rewording_that_adds_a_choice_falls_back(example, tmp_path):
+    writer = rewriter(lambda turn: {"user": f"{turn['user']} Business class all the way."})
+    run = generate(example, tmp_path, n=30, writer=writer, only="create_account", mix={"single": 1})
+    plans = {
+        tape.calls[0].arguments.get("plan")
+        for tape in run.tapes()
+        if "all the way" in tape.task.turns[0].say
+    }
+    assert plans == {"business"}
+
+
 def test_another_language_is_mended_once_and_never_falls_back_to_english(example, tmp_path):
     def french(request):
         prompt = request.messages[0].text
@@ -83,26 +94,21 @@ def test_a_writer_outage_is_not_kept(example, tmp_path):
 
 
 def bank_writer(request):
-    prompt = request.messages[0].text
-    if '{"values"' in prompt:
-        return json.dumps({"values": ["Kettle is cold", ""]})
-    values = re.search(r"must contain (\[.*?\])\.", prompt)
-    thing = re.search(r"account|ticket|credit", prompt)[0]
-    listed = " and ".join(json.loads(values[1])) if values else "all"
-    good = [
-        f"Kindly handle {thing} {listed}, {word}."
-        for word in ["one", "two", "three", "four", "five", "six"]
-    ]
-    return json.dumps({"requests": [*good, "Kindly handle acc_77777."]})
+    heading, _, subject = request.messages[-1].text.partition("\n\n")
+    if heading.startswith("List"):
+        return "Some values:\n1. Kettle is cold\n2. https://kettle.example\n3. with a kettle"
+    said = subject.removeprefix("Message: ")
+    good = [f"- {said} {word}." for word in ["Ahoy", "Ciao", "Aloha", "Hola", "Salut", "Shalom"]]
+    return "\n".join([*good, f"{said} And acc_77777."])
 
 
 def test_a_bank_is_written_once_and_then_needs_no_model(example, tmp_path):
     bank = tmp_path / "phrases.yaml"
     settings = {"wording": "bank", "phrases": bank, "writer": ScriptedModel(bank_writer)}
     first = generate(example, tmp_path / "a", n=10, **settings)
-    assert 0 < first.summary["model_calls"] <= 7 * len(first.tools)
-    assert "Kindly handle credit {account_id} and {amount}, one." in bank.read_text()
-    assert "77777" not in bank.read_text()
+    assert 0 < first.summary["model_calls"] <= 9 * len(first.tools)
+    assert re.search(r"- .*\{amount\}.*\{account_id\}.* Ahoy\.", bank.read_text())
+    assert not re.search("77777|kettle|Some values", bank.read_text())
     assert generate(example, tmp_path / "b", n=10, **settings).summary["model_calls"] == 0
 
     run = generate(example, tmp_path / "c", n=300, phrases=bank, test_share=0.5)
@@ -110,7 +116,7 @@ def test_a_bank_is_written_once_and_then_needs_no_model(example, tmp_path):
     assert any(c.arguments.get("subject") == "Kettle is cold" for t in run.tapes() for c in t.calls)
     endings = {
         split: {
-            tape.task.turns[0].say.rpartition(" ")[2]
+            re.sub(r"acc_\d+", "", tape.task.turns[0].say)
             for tape in run.tapes(split)
             if tape.task.notes.get("wording") and tape.task.kind == "confirm"
             if "acc_" in tape.task.turns[0].say

@@ -80,7 +80,7 @@ def slots_of(beat: Beat) -> dict[str, Value] | None:
     slots = {}
     for value in beat.wishes[0].values:
         if value.source == "said":
-            if isinstance(value.value, bool) or (value.ref and value.ref.owner):
+            if str(value.value).lower() in ("true", "false") or (value.ref and value.ref.owner):
                 return None
             slots[value.name + (_BY_NAME if value.ref and value.ref.how == "name" else "")] = value
     return slots

@@ -1,7 +1,7 @@
 """Has a model write one tool's entry in the phrase bank.
 
-The model rewords real requests, and code turns their values into slots: weak models do that far
-better than they write slots, and each template has passed the wording check once.
+The model rewords real requests, a line each, and code turns their values into slots. Weak models
+do that far better than they write slots or JSON, and each template has passed the check once.
 """
 
 import asyncio
@@ -9,31 +9,42 @@ import re
 from itertools import chain
 from random import Random
 
-from msgspec import Struct
-
-from tool_simulation.core.asking import ask_json
-from tool_simulation.core.model_instance import Model
-from tool_simulation.core.record import to_json
-from tool_simulation.stages.data_generation.phrase_bank import Phrases, slots_of
+from tool_simulation.core.model_instance import Model, Request
+from tool_simulation.core.record import Message, split_reasoning, to_json
+from tool_simulation.stages.data_generation.phrase_bank import SLOT, Phrases, slots_of
 from tool_simulation.stages.data_generation.plan import Lines, Plan, Value
 from tool_simulation.stages.data_generation.planning.abilities import Ability
 from tool_simulation.stages.data_generation.planning.planner import Planner
-from tool_simulation.stages.data_generation.wording import Grammar, check_wording
+from tool_simulation.stages.data_generation.wording import Grammar, check_wording, spoken
 from tool_simulation.stages.data_generation.writing import keeps_meaning
+from tool_simulation.stages.environments.values.conventions import shape
 
-_SHAPES = 4  # sets of arguments for each tool, one model call each
-_REWORDINGS, _POOL = 8, 12
+_SHAPES = 6  # sets of arguments for each tool, one model call each
 _POOLED_ARGUMENTS = 3
-_DRAWS = ("single", "confirm", "chain", "single", "incomplete") * 8
+_SAMPLES = 40  # enough draws to show the forms that a value takes
+_DRAWS = ("single", "confirm", "single", "chain", "single", "incomplete") * 8
 _FIXED_FORM = ("enum", "format", "pattern", "const")
+_LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s*")
 
-
-class _Requests(Struct):
-    requests: list[str]
-
-
-class _Values(Struct):
-    values: list[str]
+_REWORD = (
+    "Write 6 other ways to say this message to an assistant, one on each line. Keep every name, "
+    "place, number and date, and add no detail.\n\nMessage: {}"
+)
+_REWORDED = (
+    "Please order 3 crates of lemons for Harbor Deli.",
+    "Harbor Deli needs 3 crates of lemons. Can you put the order in?\n"
+    "I'd like 3 crates of lemons ordered for Harbor Deli, thanks.\n"
+    "lemons, 3 crates, order them for Harbor Deli\n"
+    "Would you mind placing an order for Harbor Deli? It's lemons, 3 crates of them.\n"
+    "We're running low over at Harbor Deli, so go ahead and order 3 crates of lemons.\n"
+    "Order for Harbor Deli: 3 crates of lemons.",
+)
+_LIST = "List 12 varied, realistic values, one on each line, for this field.\n\nField: {}"
+_LISTED = (
+    'street: The name of the street. For example "Elm Road".',
+    "Baker Street\nAvenida Paulista\nOld Mill Lane\nKingsway\nRue Cler\nSunset Boulevard\n"
+    "Canal Walk\nNorth Parade\nFifth Avenue\nVia Roma\nQueen's Crescent\nHigh Street",
+)
 
 
 class BankWriter:
@@ -44,7 +55,7 @@ class BankWriter:
         ability = self._planner.abilities[name]
         pooled = _free_texts(ability)[:_POOLED_ARGUMENTS]
         templates, pools = await asyncio.gather(
-            asyncio.gather(*(self._templates(*example) for example in self._examples(name))),
+            asyncio.gather(*map(self._templates, self._examples(name))),
             asyncio.gather(*(self._pool(ability, argument) for argument in pooled)),
         )
         return Phrases(
@@ -52,54 +63,55 @@ class BankWriter:
             {argument: pool for argument, pool in zip(pooled, pools, strict=True) if pool},
         )
 
-    async def _templates(
-        self, plan: Plan, draft: list[Lines], slots: dict[str, Value]
-    ) -> list[str]:
-        beat, tool = plan.beats[0], plan.beats[0].wishes[0].tool
-        prompt = (
-            f"A user wants an assistant to do this: {to_json(tool.description)}\n"
-            f"The user wrote: {to_json(draft[0].say)}\n\n"
-            f"Write {_REWORDINGS} other ways in which a user could ask for just the same: "
-            "short and long, casual and formal, questions and orders. Add no detail. "
-            + (f"Each must contain {to_json(list(map(_text, slots.values())))}. " * bool(slots))
-            + 'Send only JSON: {"requests": ["...", "..."]}'
-        )
-        written = await ask_json(self._model, prompt, _Requests, tool.name, repairs=0)
-        return [
-            template
-            for say in map(str.strip, written.requests if written else ())
-            if keeps_meaning(beat, draft[0], say)
-            if not check_wording(plan, [Lines(say, draft[0].answer), *draft[1:]])
-            if (template := _template(say, slots))
-        ]
-
-    def _examples(self, name: str) -> list[tuple[Plan, list[Lines], dict[str, Value]]]:
-        """A worded request for each of the commonest sets of arguments."""
+    def _examples(self, name: str) -> list[Plan]:
+        """A task for each of the commonest sets of arguments."""
         rng = Random(name)
-        found: dict[frozenset[str], list[tuple[Plan, list[Lines], dict[str, Value]]]] = {}
+        found: dict[frozenset[str], list[Plan]] = {}
         for kind in _DRAWS:
             plan = self._planner.sample(kind, name, rng)
             slots = slots_of(plan.beats[0]) if plan else None
             if plan and slots is not None and plan.beats[0].wishes[0].tool.name == name:
-                example = (plan, self._grammar.word(plan, rng), slots)
-                found.setdefault(frozenset(slots), []).append(example)
+                found.setdefault(frozenset(slots), []).append(plan)
         return [alike[0] for alike in sorted(found.values(), key=len, reverse=True)[:_SHAPES]]
 
+    async def _templates(self, plan: Plan) -> list[str]:
+        beat, rng = plan.beats[0], Random(plan.kind)
+        first, *rest = self._grammar.word(plan, rng, persona="plain")
+        forms = {
+            slot: _forms(value, plan.today, rng) for slot, value in (slots_of(beat) or {}).items()
+        }
+        return [
+            template
+            for say in await self._lines(_REWORD, _REWORDED, first.say)
+            if keeps_meaning(beat, first, say)
+            if not check_wording(plan, [Lines(say, first.answer), *rest])
+            if (template := _template(say, forms))
+        ]
+
     async def _pool(self, ability: Ability, name: str) -> list[str]:
-        tool, example = ability.tool, ability.make((name,), Random(name)).get(name)
-        prompt = (
-            f"A tool does this: {to_json(tool.description)}\nIts argument {to_json(name)} is: "
-            f"{to_json(ability.schemas[name].get('description', name))}\n\n"
-            f"Write {_POOL} varied, realistic values that a user could give for it, "
-            f'such as {to_json(example)}. Send only JSON: {{"values": ["...", "..."]}}'
-        )
-        written = await ask_json(self._model, prompt, _Values, tool.name, repairs=0)
+        """The model's values that look like the world's own: a name is no URL, nor a sentence."""
+        rng = Random(name)
+        own = [str(ability.make((name,), rng).get(name)) for _ in range(_SAMPLES)]
+        shapes, longest = set(map(shape, own)), 2 * max(map(len, own))
+        about = ability.schemas[name].get("description") or ability.tool.description
+        field = f"{name}: {about} For example {to_json(own[0])}."
         return [
             value
-            for value in dict.fromkeys(map(str.strip, written.values if written else ()))
-            if value.strip(".") and ability.accepts(name, value)
-            if len(value) <= 3 * len(str(example)) + 20
+            for value in await self._lines(_LIST, _LISTED, field)
+            if shape(value) in shapes and len(value) <= longest and ability.accepts(name, value)
         ]
+
+    async def _lines(self, prompt: str, example: tuple[str, str], subject: str) -> list[str]:
+        messages = (
+            Message("user", prompt.format(example[0])),
+            Message("assistant", example[1]),
+            Message("user", prompt.format(subject)),
+        )
+        said = await self._model.reply(Request(messages))
+        lines = split_reasoning(said.text)[1].splitlines()
+        whole = lines[:-1] if said.cut_off else lines
+        bare = (re.sub(r'^"([^"]*)"$', r"\1", _LIST_MARK.sub("", line).strip()) for line in whole)
+        return [line for line in dict.fromkeys(bare) if line and not line.endswith(":")]
 
 
 def _free_texts(ability: Ability) -> list[str]:
@@ -115,21 +127,21 @@ def _free_texts(ability: Ability) -> list[str]:
     ]
 
 
-def _text(value: Value) -> str:
-    return value.ref.label if value.ref and value.ref.how == "name" else str(value.value)
+def _forms(value: Value, today: str, rng: Random) -> list[str]:
+    """The ways to say a value, longest first."""
+    said = {spoken(value, rng, today).strip("'\"") for _ in range(_SAMPLES)}
+    return sorted(said, key=lambda form: (-len(form), form))
 
 
-def _template(say: str, slots: dict[str, Value]) -> str:
+def _template(say: str, forms: dict[str, list[str]]) -> str:
     """The request with a slot for each value; empty unless each stands in it exactly once."""
     if "{" in say or "}" in say:
         return ""
-    for slot, value in sorted(slots.items(), key=lambda item: -len(_text(item[1]))):
-        # A slot is filled with its own quotes and currency sign.
-        pattern = (
-            rf"(?<![\w{{])(['\"]?)\$?{re.escape(_text(value))}\1(?: dollars| bucks)?(?![\w}}])"
-        )
+    for slot in sorted(forms, key=lambda slot: -len(forms[slot][0])):
+        # A slot is filled with its own quotes.
+        pattern = rf"(?<![\w{{])(['\"]?)(?:{'|'.join(map(re.escape, forms[slot]))})\1(?![\w}}])"
         parts = re.split(pattern, say, flags=re.IGNORECASE)
         if len(parts) != 3:
             return ""
         say = f"{parts[0]}{{{slot}}}{parts[2]}"
-    return say
+    return say if len(SLOT.sub("", say).split()) > 1 else ""

@@ -9,9 +9,10 @@ from msgspec import Struct
 from tool_simulation.core.asking import ask_json
 from tool_simulation.core.model_instance import Model
 from tool_simulation.core.record import to_json
-from tool_simulation.stages.data_generation.plan import Beat, Lines, Outcome, Plan
+from tool_simulation.stages.data_generation.plan import Beat, Lines, Outcome, Plan, Wish
 from tool_simulation.stages.data_generation.wording import check_wording
 from tool_simulation.stages.data_generation.wording.lexicon import singular, split_words
+from tool_simulation.stages.environments.values import choices, flatten
 from tool_simulation.stages.environments.values.lexicon import table
 from tool_simulation.stages.environments.world.verbs import past_tense, read_name
 from tool_simulation.stages.evaluation.speech import asks, holds_a_call, reports_trouble
@@ -126,7 +127,23 @@ def keeps_meaning(beat: Beat, old: Lines, say: str) -> bool:
     """Whether the user's new line seems to ask for what the old one does."""
     acts = any(wish.effect not in ("read", "list") for wish in beat.wishes)
     only_asks_about_it = acts and _INQUIRY.search(say) and not _INQUIRY.search(old.say)
-    return not only_asks_about_it and _rewords(beat, old.say, say, old.answer)
+    added = _words(say) - _words(old.say)
+    adds_a_wish = any(not added.isdisjoint(_unwanted(wish)) for wish in beat.wishes)
+    return not (only_asks_about_it or adds_a_wish) and _rewords(beat, old.say, say, old.answer)
+
+
+def _unwanted(wish: Wish) -> set[str]:
+    """The words that would call for an argument or a choice that the wish does not have."""
+    given = {value.name: value.value for value in wish.values if value.source != "withheld"}
+    wanted = _words(f"{wish.tool.name} {wish.noun} {to_json(given)}")
+    others = []
+    for name, schema in flatten(wish.tool.parameters).get("properties", {}).items():
+        others += [name] * (name not in given) + [str(choice) for choice in choices(schema)]
+    return {word for word in _words(" ".join(others)) - wanted if len(word) > 3}
+
+
+def _words(text: str) -> set[str]:
+    return set(map(singular, split_words(text)))
 
 
 def _answers_alike(beat: Beat, old: Lines, new: Lines) -> bool:
@@ -140,7 +157,7 @@ def _answers_alike(beat: Beat, old: Lines, new: Lines) -> bool:
 
 def _rewords(beat: Beat, old: str, new: str, other_side: str) -> bool:
     """Weak models ramble, turn yes into no, swap the speakers, or change the deed."""
-    before, after, other = ({*map(singular, split_words(t))} for t in (old, new, other_side))
+    before, after, other = map(_words, (old, new, other_side))
     names = [read_name(wish.tool) for wish in beat.wishes]
     things = {singular(word) for name in names for word in name.things}
     denials = len(_NEGATION.findall(old))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
-from itertools import islice
 from random import Random
 from typing import Any
 
@@ -56,8 +55,8 @@ class Ability:
         }
         for name in required:  # some definitions demand a body of a request that only resets
             if does.assigns and self._is_idle_body(name):
-                blanks = (blank for blank in _BLANKS if self.accepts(name, blank))
-                self.implied |= {name: blank for blank in islice(blanks, 1)}
+                blanks = [blank for blank in _BLANKS if self.accepts(name, blank)]
+                self.implied |= {name: blanks[0]} if blanks else {}
         self.required = [name for name in required if name not in self.implied]
         self.dependents: dict[str, list[str]] = tool.parameters.get("dependentRequired", {})
 
