@@ -10,7 +10,7 @@ def effects_of(world: WorldSpec, names: Iterable[str]) -> dict[str, Literal["rea
     """The value of `Task.effects` for the named tools."""
     behaviours = ((name, world.behaviour(name)) for name in names)
     return {
-        name: "write" if behaviour.writes or behaviour.switch else "read"
+        name: "write" if behaviour.may_write else "read"
         for name, behaviour in behaviours
         if behaviour.action != "answer"
     }

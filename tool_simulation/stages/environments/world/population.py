@@ -138,6 +138,8 @@ def _qualified(value: Any, draw: Draw, attempt: int) -> Any:
     number = draw.between(2, 10 ** (1 + attempt // 3))
     if not isinstance(value, str):
         return value * 1000 + number if type(value) in (int, float) else value
+    if value.count(" ") >= 3:  # a sentence takes no qualifier
+        return value
     spaced = " " in value or value.istitle()
     if attempt > 4 or not value.replace(" ", "").isalpha():
         return f"{value}{' ' if spaced else '-'}{number}"

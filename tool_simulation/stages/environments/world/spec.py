@@ -14,6 +14,7 @@ ANY_TEXT = "*"
 Record = dict[str, Any]
 # "answer" touches no record: the same call always gets the same plausible reply.
 Action = Literal["create", "read", "list", "update", "delete", "answer"]
+_WRITES = frozenset({"create", "update", "delete"})
 
 
 class Kind(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -67,7 +68,9 @@ class Behaviour(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     renews: tuple[str, ...] = ()  # fields that get a new made-up value; a date gets the present
     each: str = ""  # a list argument: the tool acts once for each of its items
     overwrites: bool = False  # creating a record whose id is taken updates it
-    switch: str = ""  # an argument whose value chooses the action, through `cases`
+    # An argument whose value chooses the action, through `cases`. An "answer" case gets the reply
+    # that a tool named by that value would.
+    switch: str = ""
     cases: dict[str, Action] = {}
 
     # Listing. A `delete` or `update` with no `id` acts on every record that these select.
@@ -87,7 +90,11 @@ class Behaviour(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
 
     @property
     def writes(self) -> bool:
-        return self.action in ("create", "update", "delete")
+        return self.action in _WRITES
+
+    @property
+    def may_write(self) -> bool:
+        return self.writes or not _WRITES.isdisjoint(self.cases.values())
 
     @property
     def written(self) -> tuple[str, ...]:
