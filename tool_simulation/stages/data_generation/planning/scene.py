@@ -100,7 +100,9 @@ class Scene:
             raise Unfit(made.call.name, made.result.text)
         if not goal.stateless and goal.effect not in ("read", "list"):
             before, self.changes = self.changes, self.cast.state.changes()
-            if self.changes == before or not self.changes:
+            # Whoever signs in, or releases a brake, cannot see that it is so already.
+            switches = goal.ability.behaviour.assigns and not goal.ability.shape.id
+            if (self.changes == before or not self.changes) and not switches:
                 raise Unfit(made.call.name, "The call changes nothing.")
         return made
 

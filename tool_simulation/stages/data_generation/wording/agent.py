@@ -70,7 +70,7 @@ class Agent:
         verb = "look up" if action.seeks else action.verb
         one_of_a_kind = action.sense in ("read", "update", "act") and not wish.noun
         thing = f"the {action.thing}" if one_of_a_kind else plural(action.thing)
-        return f"{verb} {thing}" if action.thing else verb
+        return f"{verb} {thing}" if action.thing else verb.replace("log ", "log you ")
 
     def _report(self, wish: Wish, beat: Beat) -> str:
         return Report(self._clause(wish), beat).text()
