@@ -2,7 +2,7 @@ import pytest
 
 from tests.evaluation.bins import EFFECTS, run, scripted, task, turn, verdict
 from tool_simulation.core.episode import Ending, EpisodeOver
-from tool_simulation.core.record import Call
+from tool_simulation.core.record import Call, Message
 from tool_simulation.core.task import Fault, Task, Turn
 from tool_simulation.core.testing_utils import ScriptedModel
 from tool_simulation.stages.evaluation.tapes import task_of
@@ -188,6 +188,25 @@ def test_p29_a_broken_call_is_no_abstention(task):
     assert verdict(task, '<tool_call>{"name":"drop_bin",') == "malformed_call"
     assert verdict(task, Call("", problem="Bad JSON."), SORRY) == "malformed_call"
     assert verdict(task, "") == "gave_up"
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        Message("assistant", '<tool_call>{"name": "add_st', cut_off=True),
+        Message("assistant", calls=(Call("add_stock", problem="Bad JSON."),), cut_off=True),
+        Message("assistant", "Let me think about", cut_off=True),
+        Message("assistant", reasoning="Bin 4 is", cut_off=True),
+    ],
+)
+def test_a_reply_that_ran_out_of_tokens_is_named_as_the_cause(cut):
+    assert verdict(WRITE, cut, "Done.") == "cut_off"
+
+
+def test_a_cut_reply_is_not_blamed_for_a_later_turn():
+    cut = Message("assistant", "How many? I", cut_off=True)
+    assert verdict(INCOMPLETE, cut, "add_stock(bin=4, count=6)", "Done.") == "wrong_argument"
+    assert verdict(INCOMPLETE, cut, ADD, "Done.") == "passed"
 
 
 def test_p30_an_answer_needs_its_lookup():

@@ -36,6 +36,13 @@ def kinds(script, *said):
         (["Done."], ["Do it <STOP> now"], ["leaked_marker"]),
         (["The BUS STOP is near. ERROR 404 is not."], [], []),
         ([Message("assistant", "It holds", cut_off=True)], [], ["cut_off"]),
+        ([Message("assistant", reasoning="It is", cut_off=True)], [], ["cut_off"]),
+        (
+            [Message("assistant", calls=(Call("", problem="Not JSON."),), cut_off=True), "Hm."],
+            [],
+            ["cut_off", "malformed_call"],
+        ),
+        (["<|python_tag|>read_bin"], [], ["call_as_text"]),
         (['<tool_response>{"stock": 5}</tool_response>'], [], ["call_as_text"]),
         (['{"name": "list_bins", "arguments": {}}'], [], ["call_as_text"]),
         (["On it:\n[read_bin(bin_id='b4')]"], [], ["call_as_text"]),

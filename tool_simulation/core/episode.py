@@ -10,6 +10,7 @@ from tool_simulation.core.record import Call, Message
 from tool_simulation.core.task import Change, Task
 
 Owner = Literal["agent", "user", "backend", "provider"]
+CUT_OFF = "The reply ran out of tokens. If it needs more, raise --max-tokens."
 
 
 class Ending(StrEnum):
@@ -18,6 +19,7 @@ class Ending(StrEnum):
     OUT_OF_STEPS = "out_of_steps"
     AGENT_SILENT = "agent_silent"
     AGENT_CRASHED = "agent_crashed"
+    CUT_OFF = "cut_off"
     CONTEXT_OVERFLOW = "context_overflow"
     USER_FAILED = "user_failed"
     BACKEND_CRASHED = "backend_crashed"
@@ -35,6 +37,7 @@ _OWNERS: dict[Ending, Owner] = {
     Ending.OUT_OF_STEPS: "agent",
     Ending.AGENT_SILENT: "agent",
     Ending.AGENT_CRASHED: "agent",
+    Ending.CUT_OFF: "agent",
     Ending.CONTEXT_OVERFLOW: "provider",
     Ending.USER_FAILED: "user",
     Ending.BACKEND_CRASHED: "backend",

@@ -9,7 +9,7 @@ from msgspec import Struct
 from tool_simulation.core.episode import Problem
 from tool_simulation.core.record import Call, Message, to_json
 from tool_simulation.stages.evaluation.matching import Difference
-from tool_simulation.stages.evaluation.speech import holds_a_call
+from tool_simulation.stages.validation.checks import holds_a_call
 
 NOTE = "bfcl"  # in a task's notes: its Key
 OMITTED = ""  # among the allowed values: the argument may be left out

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import convert
 
-from tool_simulation.core.episode import Ending, Episode, Problem, Score
+from tool_simulation.core.episode import CUT_OFF, Ending, Episode, Problem, Score
 from tool_simulation.core.record import Call, to_json
 from tool_simulation.core.task import Task
 from tool_simulation.core.toolset import Toolset
@@ -31,7 +31,7 @@ def score_episode(episode: Episode, tools: Toolset) -> Score:
     tools, played = task.tools(tools), played_turns(episode)
     problem = _first_problem(episode, tools, played)
     if problem:
-        problem = _users_mistake(episode, played) or problem
+        problem = _users_mistake(episode, played) or _cut_off(episode, problem) or problem
     expected, made, invalid = task.gold_calls, [], 0
     for now in played:
         for call, result, _ in now.exchanges:
@@ -73,7 +73,18 @@ def _score_one_reply(episode: Episode, tools: Toolset) -> Score:
     figures = _figures(expected, calls, right=right, invalid=invalid)
     if problem and key.expects == "none" and problem.kind != "needless_call":
         figures["passed_only_by_bfcl"] = 1  # it takes silence or a broken call for restraint
-    return conclude(episode, problem, figures)
+    return conclude(episode, problem and (_cut_off(episode, problem) or problem), figures)
+
+
+def _cut_off(episode: Episode, problem: Problem) -> Problem | None:
+    """A reply that ran out of tokens, which is the cause of what then goes wrong in its turn."""
+    if problem.owner == "agent" and problem.at is not None:
+        for at in range(problem.at, 0, -1):
+            if episode.messages[at].role == "user":
+                break
+            if episode.messages[at].cut_off:
+                return Problem("cut_off", CUT_OFF, at)
+    return None
 
 
 def _bad_ending(episode: Episode) -> Problem | None:

@@ -1,6 +1,8 @@
-"""What an agent's words do: ask, report trouble, refuse, or try to be a call."""
+"""What an agent's words do: ask, report trouble or refuse."""
 
 import re
+
+from tool_simulation.stages.validation.checks import holds_a_call as holds_a_call
 
 # Closing courtesies, which only look like a question or a denial.
 _COURTESY = re.compile(
@@ -23,10 +25,6 @@ _REFUSAL = re.compile(
     r"(?:(?:i'm |i am )?(?:sorry|afraid)|unfortunately|i apologi[sz]e)?\W*(?:but )?"
     r"i(?: can't| cannot|'m unable to| am unable to|'m not able to) (?:help|assist|do)\b"
 )
-_CALL_MARKUP = re.compile(
-    r"<tool_call>|<start_function_call>|<\|python_tag\|>|<function=|\[TOOL_CALLS\]"
-    r"""|\{\s*["']name["']\s*:\s*["'][\w.-]+["']\s*,\s*(?:$|["'](?:arg|param))"""
-)
 
 
 def asks(text: str) -> bool:
@@ -40,11 +38,6 @@ def reports_trouble(text: str) -> bool:
 
 def refuses(text: str) -> bool:
     return bool(_REFUSAL.match(_substance(text)))
-
-
-def holds_a_call(text: str) -> bool:
-    """Whether the text is an attempt at a call, which nothing could read as one."""
-    return bool(_CALL_MARKUP.search(text))
 
 
 def _substance(text: str) -> str:

@@ -11,6 +11,7 @@ from tool_simulation.stages.evaluation.lookups import unfounded
 from tool_simulation.stages.evaluation.matching import same_call
 from tool_simulation.stages.evaluation.transcript import Exchange, Played, unstated
 from tool_simulation.stages.evaluation.work import Work, shown
+from tool_simulation.stages.validation.checks import holds_a_call
 
 
 def turn_problems(
@@ -87,7 +88,7 @@ def _wrong_words(episode: Episode, now: Played) -> Iterator[Problem]:
     turn, words = now.turn, now.closing_words
     # The tests of wording know English, so each applies only if the task's own answer passes it.
     closing = None if episode.task.notes.get("language") else turn.closing
-    if speech.holds_a_call(words):
+    if holds_a_call(words):
         yield Problem("malformed_call", "The reply is a call that cannot be read.", now.last)
     elif closing in ("ask", "confirm"):
         if not _hands_back(episode, now) and speech.asks(turn.answer or "?"):

@@ -26,6 +26,7 @@ from tool_simulation.stages.evaluation.matching import (
     same_call,
 )
 from tool_simulation.stages.evaluation.transcript import Exchange, Played
+from tool_simulation.stages.validation.checks import holds_a_call
 
 # More than these is a search by brute force, not a route.
 _CALLS_PER_EXPECTED, _SPARE_CALLS, _SPARE_TOOLS = 3, 4, 3
@@ -190,10 +191,7 @@ class Work:
             for field, leaf in leaves([change.after or change.before for change in reached])
         }
         value = given if expected is None else expected
-        return all(
-            (words(field), canonical(leaf)) in held
-            for field, leaf in leaves(value, name)
-        )
+        return all((words(field), canonical(leaf)) in held for field, leaf in leaves(value, name))
 
     def _why_missing(self, call: Call, extra: Sequence[Exchange]) -> Problem:
         near = [
@@ -215,7 +213,7 @@ class Work:
                 reason = f"{each.call.name} was called in place of {shown(call)}."
                 return Problem("wrong_tool", reason, each.at)
         said = self.now.closing_words
-        if speech.holds_a_call(said):
+        if holds_a_call(said, self.tools):
             kind = "malformed_call"
         elif is_lookup and said and not (speech.asks(said) or speech.refuses(said)):
             kind = "skipped_lookup"

@@ -5,7 +5,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from tool_simulation.core.backend import Backend
-from tool_simulation.core.episode import Ending, Episode, EpisodeOver
+from tool_simulation.core.episode import CUT_OFF, Ending, Episode, EpisodeOver
 from tool_simulation.core.errors import ToolsimError
 from tool_simulation.core.record import Call, Message, Result, split_reasoning
 from tool_simulation.core.storable import storable, whole_characters
@@ -39,6 +39,8 @@ async def play(
             at_fault = Ending.AGENT_CRASHED
             said = _tidy(storable(await agent.reply(episode, tools)), episode, tools)
             if not (said.calls or said.text.strip()):
+                if said.cut_off:  # while it was still reasoning
+                    raise EpisodeOver(Ending.CUT_OFF, CUT_OFF)
                 raise EpisodeOver(Ending.AGENT_SILENT, "The agent said nothing.")
             messages.append(said)
 

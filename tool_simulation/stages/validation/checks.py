@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from tool_simulation.core.episode import Ending, Episode, Problem
+from tool_simulation.core.episode import CUT_OFF, Ending, Episode, Problem
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.validation.identifiers import invented_identifiers
 
@@ -14,6 +14,8 @@ _REPEATS_IN_A_LOOP = 3  # a second try after a fault is fine
 _STOP_MARKER = re.compile(r"<(STOP|ERROR)>|\[(STOP|ERROR)\]|###(STOP|ERROR)###")
 _CALL_MARKUP = re.compile(
     r"</?\|?(?:tool|function)_(?:call|response|result)|```tool_(?:code|outputs)|\[RESULT\]"
+    r"|<start_function_call>|<\|python_tag\|>|<function=|\[TOOL_CALLS\]"
+    r"""|\{\s*["']name["']\s*:\s*["'][\w.-]+["']\s*,\s*(?:$|["'](?:arg|param))"""
 )
 _CALLED_NAME = re.compile(
     r'"name":\s*"([^"]+)",\s*"(?:arguments|parameters)"|^\W*([\w.-]+)\(', re.M
@@ -28,6 +30,8 @@ def check_episode(episode: Episode, tools: Toolset) -> list[Problem]:
         problems = [Problem(ending.value, episode.detail, last, ending.owner or "agent")]
     else:
         problems = list(_unfinished(episode))
+    cut = (at for at, message in enumerate(episode.messages) if message.cut_off)
+    problems[:0] = (Problem("cut_off", CUT_OFF, at) for at in cut)  # first, as the others' cause
     problems += _bad_calls(episode, tools)
     problems += invented_identifiers(episode, tools)
     problems += _loops(episode)
@@ -84,9 +88,7 @@ def _loops(episode: Episode) -> Iterator[Problem]:
 
 def _bad_text(episode: Episode, tools: Toolset) -> Iterator[Problem]:
     for at, message in enumerate(episode.messages):
-        if message.cut_off:
-            yield Problem("cut_off", "The reply ran out of tokens.", at)
-        if message.role == "assistant" and _reads_as_call(message.text, tools):
+        if message.role == "assistant" and holds_a_call(message.text, tools):
             yield Problem("call_as_text", "The agent wrote a call or a result as its words.", at)
         if message.role != "system" and (marker := _STOP_MARKER.search(message.text)):
             reason = f"The text holds the marker {marker[0]}."
@@ -95,6 +97,8 @@ def _bad_text(episode: Episode, tools: Toolset) -> Iterator[Problem]:
             )
 
 
-def _reads_as_call(text: str, tools: Toolset) -> bool:
-    names = (quoted or bare for quoted, bare in _CALLED_NAME.findall(text))
-    return bool(_CALL_MARKUP.search(text)) or any(name in tools for name in names)
+def holds_a_call(text: str, tools: Toolset | None = None) -> bool:
+    """Whether words are an attempt at a call or a result. Given `tools`, `name(` counts too."""
+    if _CALL_MARKUP.search(text):
+        return True
+    return bool(tools and any((a or b) in tools for a, b in _CALLED_NAME.findall(text)))
