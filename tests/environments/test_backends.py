@@ -104,6 +104,17 @@ def test_a_faulty_file_is_refused_before_anything_is_written(tmp_path, code, mes
     assert not (tmp_path / "run").exists()
 
 
+def test_a_files_only_serving_class_needs_no_name(tmp_path):
+    others = "from tests.simulation.shop import Shop\nclass Bin: pass\n"
+    mine = "class Mine:\n    def take_stock(self, **arguments): return {'stock': 7}\n"
+    (file := tmp_path / "shop.py").write_text(others + mine)
+    assert take_twice(tmp_path / "one", file) == take_twice(tmp_path / "named", f"{file}:Mine")
+
+    file.write_text(others + mine + mine.replace("Mine", "Yours"))
+    with pytest.raises(InputError, match=":Mine or :Yours"):
+        take_twice(tmp_path / "two", file)
+
+
 @pytest.mark.parametrize("kind", FaultKind.__args__)
 def test_a_failed_call_leaves_the_state_as_it_was(kind):
     task = Task("t", (Turn("b4"),), faults=(Fault(kind, "take_stock", after=1),))

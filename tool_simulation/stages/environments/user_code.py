@@ -40,11 +40,30 @@ def python_backends(given: Any, tools: Toolset) -> BackendFactory:
     except Exception as error:
         raise InputError(f"The backend {given} cannot be made: {error!r}") from error
     if not any(_handler(first, tool.name, tools) for tool in tools) and tools:
+        if file and isinstance(first, ModuleType) and (names := _serving_classes(first, tools)):
+            if len(names) > 1:
+                raise InputError(f"{given}: add the class to use, :{' or :'.join(names)}.")
+            return python_backends(f"{file.path}:{names[0]}", tools)
         raise InputError(
-            f"The backend {given} answers none of the tools. Write FILE.py:NAME for a class with a "
-            "method for each tool or reply(function_call), or FILE.py for a function for each tool."
+            f"The backend {given} answers none of the tools. It needs a function or a method for "
+            "each tool, or reply(function_call)."
         )
     return lambda task: PythonBackend(make, tools)
+
+
+def _serving_classes(module: ModuleType, tools: Toolset) -> list[str]:
+    """The names of a file's own classes that answer any of the tools."""
+    methods = {"reply", *(_identifier(tool.name) for tool in tools)}
+    return [
+        name
+        for name, each in vars(module).items()
+        if isinstance(each, type) and each.__module__ == module.__name__
+        if issubclass(each, Backend) or any(callable(_attribute(each, m)) for m in methods)
+    ]
+
+
+def _identifier(name: str) -> str:
+    return name.replace(".", "_").replace("-", "_")
 
 
 class PythonBackend(Backend):
@@ -130,7 +149,7 @@ def _handler(
     find = target.get if isinstance(target, Mapping) else partial(_attribute, target)
     if "reply" not in tools and callable(reply := find("reply")):
         return lambda call: reply(FunctionCall.from_call(call))
-    if callable(function := find(name) or find(name.replace(".", "_").replace("-", "_"))):
+    if callable(function := find(name) or find(_identifier(name))):
         return partial(_call_function, function)
     if callable(target) and (needs := _needs(target)) in (1, 2):
         if needs == 1:
