@@ -105,3 +105,11 @@ def test_converting_names_the_line(write, row, message):
     document = read_document(write("a.yaml", f"bins:\n- weight: 1\n- {row}"))
     with pytest.raises(InputError, match=message):
         document.convert(list[Bin], "bins")
+
+
+@pytest.mark.parametrize(
+    ("name", "entry"), [("a.json", "{},"), ("a.jsonl", "{}\n"), ("a.yaml", "- a\n")]
+)
+def test_millions_of_tiny_values_are_refused_before_they_are_read(write, name, entry):
+    with pytest.raises(InputError, match="limit of about 4,000,000 values"):
+        read_document(write(name, entry * 4_000_001))

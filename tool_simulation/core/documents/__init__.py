@@ -17,6 +17,7 @@ from tool_simulation.core.errors import InputError
 from tool_simulation.core.utils.files import read_text
 
 T = TypeVar("T")
+MAX_VALUES = 4_000_000
 
 
 @dataclass(eq=False)
@@ -76,6 +77,9 @@ def read_document(path: Path) -> Document:
     text = read_text(path)
     document = Document(str(path), None, path, text)
     syntax = _syntax(path.suffix.lower(), text)
+    # A tiny value takes tens of times its bytes in memory, so the file's size is no bound.
+    if sum(map(text.count, ",[{" if syntax == "json" else ",[{\n")) > MAX_VALUES:
+        raise InputError(f"{path}: holds more than the limit of about {MAX_VALUES:,} values.")
     if syntax == "yaml":
         from tool_simulation.core.documents.yaml_text import load_yaml
 

@@ -5,8 +5,10 @@ aliases without limit. Loaders written in Python take many times as long.
 """
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import count, islice
 from typing import Any
 
 import yaml
@@ -137,20 +139,25 @@ def _scalar(event: Any) -> Any:
 
 def find_line(text: str, keys: Sequence[str | int]) -> int | None:
     """The line of the value at `keys` in YAML or JSON, or of its nearest parent."""
-    line = None
-    with suppress(yaml.YAMLError):
-        node = yaml.compose(text, yaml.CBaseLoader)
+    line, events = None, islice(yaml.parse(text, yaml.CBaseLoader), 2, None)
+    with suppress(yaml.YAMLError, StopIteration):
+        node = next(events)
         for key in keys:
-            children = {}
-            if isinstance(node, yaml.MappingNode):
-                children = {str(name.value): (name, value) for name, value in node.value}
-            elif isinstance(node, yaml.SequenceNode):
-                children = {str(index): (item, item) for index, item in enumerate(node.value)}
-            if str(key) not in children:
-                break
-            start, node = children[str(key)]
+            children = _children(node, events)
+            start, node = next(found for name, *found in children if str(name) == str(key))
             line = start.start_mark.line + 1
     return line
+
+
+def _children(parent: Any, events: Iterator[Any]) -> Iterator[tuple[Any, Any, Any]]:
+    """Each one's key, the event that starts it and that of its value. No tree is built."""
+    is_mapping = isinstance(parent, yaml.MappingStartEvent)
+    for index in count() if isinstance(parent, yaml.CollectionStartEvent) else ():
+        if isinstance(start := next(events), _ENDS):
+            return
+        value = next(events) if is_mapping else start
+        yield getattr(start, "value", None) if is_mapping else index, start, value
+        deque(_children(value, events), 0)
 
 
 class _Dumper(yaml.CSafeDumper):
