@@ -1,3 +1,4 @@
+import inspect
 import json
 from importlib.resources import files
 
@@ -5,6 +6,9 @@ import pytest
 
 from tests.providers.servers import HANG, Server, chat, error, gemini
 from tool_simulation import InputError, Run, generate, init
+from tool_simulation.cli import eval as eval_command
+from tool_simulation.cli import generate as generate_command
+from tool_simulation.pipelines.settings import Settings
 
 EXAMPLE = files("tool_simulation") / "example"
 API, QUERIES = EXAMPLE / "api.json", EXAMPLE / "queries.txt"
@@ -126,3 +130,9 @@ def test_flags_override_a_projects_settings(tmp_path):
         file.write("N: 7\nMax-Tools: 3\n")
     [tape] = generate(tmp_path / "api", tmp_path / "run", n=1).tapes()
     assert len(tape.task.offered) == 3
+
+
+def test_every_setting_has_a_flag():
+    commands = (generate_command.command, eval_command.command)
+    flags = {name for command in commands for name in inspect.signature(command).parameters}
+    assert set(Settings.__struct_fields__) - flags == {"format", "contenders"}

@@ -7,17 +7,17 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from tool_simulation.cli import options
 from tool_simulation.cli.console import say
-from tool_simulation.cli.export import MaxLength, Template, Tokenizer
 
 
 def command(
     file: Annotated[
         Path, Argument(metavar="FILE", help="A dataset in the hf, openai or sharegpt layout.")
     ],
-    template: Template = None,
-    max_length: MaxLength = None,
-    tokenizer: Tokenizer = None,
+    template: options.Template = None,
+    max_length: options.MaxLength = None,
+    tokenizer: options.Tokenizer = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write a cleaned copy here.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the problems as JSON.")] = False,
 ) -> None:

@@ -5,20 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tool_simulation.cli import options
 from tool_simulation.cli.console import say
-
-Template = Annotated[
-    str | None,
-    Option(
-        metavar="T",
-        help="The prompt format: a Hub name, a model's folder, a Jinja file, gemma, llama, "
-        "sdk-gemma, sdk-llama, sdk-hammer or functiongemma.",
-    ),
-]
-MaxLength = Annotated[int | None, Option(metavar="N", help="The most tokens in one row.")]
-Tokenizer = Annotated[
-    str | None, Option(metavar="MODEL", help="Counts the tokens, if the template has none.")
-]
 
 
 def command(
@@ -28,9 +16,9 @@ def command(
         str, Option(metavar="F", help="hf, text, tfrecord, openai, gemini, sharegpt or dpo.")
     ] = "hf",
     split: Annotated[str, Option(metavar="train|test|all", help="Which tapes to take.")] = "train",
-    template: Template = None,
-    max_length: MaxLength = None,
-    tokenizer: Tokenizer = None,
+    template: options.Template = None,
+    max_length: options.MaxLength = None,
+    tokenizer: options.Tokenizer = None,
     card: Annotated[bool, Option("--card", help="Write a dataset card beside the file.")] = False,
 ) -> None:
     """Write a run's tapes as a training file."""

@@ -34,6 +34,8 @@ def command(
         str | None, Option(metavar="FILE", help="Seed queries: text, CSV or JSON Lines.")
     ] = None,
     backend: options.Backend = None,
+    world: options.World = None,
+    today: options.Today = None,
     seed: options.Seed = None,
     only: options.Only = None,
     tags: options.Tags = None,
@@ -55,6 +57,12 @@ def command(
     ] = None,
     wording: Annotated[
         str | None, Option(metavar="grammar|bank|full", help="Who words planned tasks.")
+    ] = None,
+    phrases: Annotated[
+        str | None, Option(metavar="FILE", help="The phrase bank to read, or to write.")
+    ] = None,
+    test_share: Annotated[
+        float | None, Option(metavar="SHARE", help="The share of tasks held out (default 0.1).")
     ] = None,
     max_tools: Annotated[
         int | None, Option(metavar="N", help="The most tools offered to one task (default 12).")

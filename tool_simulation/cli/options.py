@@ -15,6 +15,10 @@ Tags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="Take onl
 Root = Annotated[
     str | None, Option(metavar="DIR", help="Let the definition's references reach this folder.")
 ]
+World = Annotated[
+    str | None, Option(metavar="FILE", help="A world file, in place of the inferred world.")
+]
+Today = Annotated[str | None, Option(metavar="YYYY-MM-DD", help="The date that the world is at.")]
 Out = Annotated[Path, Option(metavar="RUN", help="The run's folder. An existing run continues.")]
 Backend = Annotated[
     str | None,
@@ -50,6 +54,18 @@ DryRun = Annotated[bool, Option("--dry-run", help="Estimate the run, and call no
 Faults = Annotated[
     list[str] | None,
     Option("--fault", metavar="KIND=SHARE", help="Make a share of calls fail, as timeout=0.05."),
+]
+Template = Annotated[
+    str | None,
+    Option(
+        metavar="T",
+        help="The prompt format: a Hub name, a model's folder, a Jinja file, gemma, llama, "
+        "sdk-gemma, sdk-llama, sdk-hammer or functiongemma.",
+    ),
+]
+MaxLength = Annotated[int | None, Option(metavar="N", help="The most tokens in one row.")]
+Tokenizer = Annotated[
+    str | None, Option(metavar="MODEL", help="Counts the tokens, if the template has none.")
 ]
 
 

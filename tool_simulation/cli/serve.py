@@ -15,11 +15,18 @@ def command(
     host: Annotated[str, Option(metavar="ADDRESS", help="The address to bind.")] = "127.0.0.1",
     mcp: Annotated[bool, Option("--mcp", help="Be an MCP server on stdin and stdout.")] = False,
     backend: options.Backend = None,
+    world: options.World = None,
+    today: options.Today = None,
     faults: options.Faults = None,
     seed: options.Seed = None,
     only: options.Only = None,
     tags: options.Tags = None,
     root: options.Root = None,
+    model: Annotated[
+        str | None, Option(metavar="M", help="The model that plays the API for --backend model.")
+    ] = None,
+    base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
 ) -> None:
     """Offer the simulated API to your own agent, over HTTP or MCP."""
     flags = options.settings_among(locals())

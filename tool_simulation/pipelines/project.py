@@ -64,8 +64,7 @@ class Project:
         world = run.path / WORLD
         settings = stored_settings(run, {"world": world if world.exists() else None} | overrides)
         project = cls(settings, run.tools)
-        if not overrides.get("world"):
-            project.starts = run.starts(split)
+        project.starts = run.starts(split)
         return project
 
     def __reduce__(self) -> tuple[Any, ...]:

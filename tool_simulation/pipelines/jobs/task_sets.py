@@ -88,7 +88,7 @@ def _with_effects(task: Task, project: Project) -> Task:
         return task
     recorded = {reply.name for reply in task.replies}  # these never reach the world
     names = [tool.name for tool in task.tools(project.tools) if tool.name not in recorded]
-    return replace(task, effects=effects_of(project.world.spec, names))
+    return replace(task, effects=effects_of(project.spec, names))
 
 
 async def _written_tasks(document: Document, project: Project, opening: str) -> list[Task]:
