@@ -11,6 +11,8 @@ from tool_simulation.core.schemas import Schema as Schema
 from tool_simulation.core.utils.hints import hint
 from tool_simulation.core.validation import ArgumentChecker
 
+_MOST_SUBSETS = 2048
+
 
 class Place(Struct, frozen=True):
     """Where an argument travels in an HTTP request, and its name there."""
@@ -53,6 +55,7 @@ class Toolset:
         self.warnings = tuple(warnings)
         self._tools = {tool.name: tool for tool in tools}
         self._checkers: dict[str, ArgumentChecker] = {}
+        self._subsets: dict[tuple[str, ...], Toolset] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Toolset, (list(self), self.warnings)  # compiled validators cannot be pickled
@@ -73,9 +76,12 @@ class Toolset:
         return self._tools[name]
 
     def subset(self, names: Iterable[str]) -> "Toolset":
-        """The named tools in the order given. Cheap: compiled validators are shared."""
-        chosen = Toolset(self._tools[name] for name in names)
-        chosen._checkers = self._checkers
+        """The named tools in order. Equal lists share one set, and so all that is cached for it."""
+        if (chosen := self._subsets.get(names := tuple(names))) is None:
+            if len(self._subsets) >= _MOST_SUBSETS:
+                self._subsets.clear()
+            chosen = self._subsets[names] = Toolset(self._tools[name] for name in names)
+            chosen._checkers = self._checkers
         return chosen
 
     def validate(self, name: str, arguments: Mapping[str, Any]) -> list[str]:

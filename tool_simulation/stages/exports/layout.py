@@ -40,15 +40,9 @@ class Conversation(Struct):
 
     def use_legal_names(self, dialect: Dialect) -> None:
         """Gives tools and arguments the names that they get on the wire to that provider."""
-        names = [(tool.name, dialect.names) for tool in self.tools]
-        if rule := dialect.arguments:
-            names += [
-                (n, rule) for tool in self.tools for n in tool.parameters.get("properties", ())
-            ]
-        if all(starmap(_is_legal, names)):
+        if not (legal := _made_legal(self.tools, dialect)):
             return
-        aliases = Aliases(self.tools, dialect)
-        self.tools = Toolset(Tool(**declaration) for declaration in aliases.declarations)
+        aliases, self.tools = legal
         self.messages = [
             replace(m, result=replace(m.result, name=aliases.name(m.result.name)))
             if m.result
@@ -56,6 +50,18 @@ class Conversation(Struct):
             for m in self.messages
         ]
         self.changes.append("names_made_legal")
+
+
+@lru_cache(maxsize=2048)
+def _made_legal(tools: Toolset, dialect: Dialect) -> tuple[Aliases, Toolset] | None:
+    """None if every name is legal as it is."""
+    names = [(tool.name, dialect.names) for tool in tools]
+    if rule := dialect.arguments:
+        names += [(name, rule) for tool in tools for name in tool.parameters.get("properties", ())]
+    if all(starmap(_is_legal, names)):
+        return None
+    aliases = Aliases(tools, dialect)
+    return aliases, Toolset(Tool(**declaration) for declaration in aliases.declarations)
 
 
 @lru_cache(maxsize=4096)
