@@ -1,5 +1,7 @@
 """Planning for real definitions, and for awkward ones."""
 
+import json
+
 import jsonschema
 import pytest
 from hypothesis import given, settings
@@ -75,6 +77,84 @@ def test_arguments_that_depend_on_each_other_come_together(tmp_path):
     run = generate(api, tmp_path, n=30, mix={"single": 1})
     assert sum("street" in call.arguments for tape in run.tapes() for call in tape.calls) > 5
     assert_valid_calls(run)
+
+
+def requests_and_calls(run):
+    """Of each turn that ends in calls: all that the user has said, and the last call and result."""
+    for tape in run.tapes():
+        results = [message.result for message in tape.messages if message.result]
+        said = " ".join(turn.say for turn in tape.task.turns)
+        if results and not results[-1].error:
+            yield said, tape.calls[-1], results[-1].value
+
+
+def test_a_tool_that_picks_its_job_by_an_argument_answers_for_that_job(tmp_path):
+    number, text = {"type": "integer"}, {"type": "string"}
+    reads = {"enum": ["get", "get_comments"]}
+    writes = {"enum": ["run_report", "cancel_report", "retry_report"]}
+    api = [
+        tool("create_invoice", "Create an invoice.", ["title"], title=text),
+        tool("invoice_read", "", ["method", "invoice_id"], method=reads, invoice_id=number),
+        tool(
+            "reports_trigger",
+            "Run reports.",
+            ["method"],
+            method=writes,
+            job_id=number | {"description": "Required for all methods except 'run_report'."},
+        ),
+    ]
+    run = generate(api, tmp_path, n=150)
+    jobs = set()
+    for _, call, result in requests_and_calls(run):
+        jobs.add(job := call.arguments.get("method"))
+        if call.name == "invoice_read":
+            assert ("comments" in result) == (job == "get_comments") != ("title" in result)
+        elif call.name == "reports_trigger":
+            assert ("job_id" in call.arguments) == (job != "run_report")
+    assert jobs >= {*reads["enum"], *writes["enum"]}
+    for tape in run.tapes():
+        if any(call.arguments.get("method") == "cancel_report" for call in tape.calls):
+            assert "confirm" in [turn.closing for turn in tape.task.turns]
+
+
+def test_a_city_keeps_its_region_only_if_the_user_said_it(tmp_path):
+    api = [tool("get_weather", "Get the weather.", ["city"], city={"type": "string"})]
+    run = generate(api, tmp_path, n=60, mix={"single": 1})
+    cities = [(said, call.arguments["city"]) for said, call, _ in requests_and_calls(run)]
+    assert all(city.lower() in said.lower() for said, city in cities)
+    assert 10 < sum("," in city for _, city in cities) < 50
+
+
+def test_a_nested_value_is_pasted_as_json(tmp_path):
+    numbers = {"type": "array", "items": {"type": "integer"}}
+    limits = {"type": "object", "additionalProperties": numbers}
+    api = [tool("set_limits", "Set the limits.", ["limits"], limits=limits)]
+    run = generate(api, tmp_path, n=20, mix={"single": 1})
+    pasted = [(said.split("`")[1], call) for said, call, _ in requests_and_calls(run)]
+    assert len(pasted) == 20
+    assert all(json.loads(text) == call.arguments["limits"] for text, call in pasted)
+
+
+def test_nobody_makes_up_a_body_for_a_reset(shared, tmp_path):
+    api = shared / "specs/meilisearch.openapi.json"
+    run = generate(api, tmp_path, n=30, only=["*synonyms", "create_index"], mix={"confirm": 1})
+    assert {json.dumps(call.arguments["body"]) for _, call, _ in requests_and_calls(run)} == {"{}"}
+
+
+def test_files_suit_the_tools_that_deal_with_them(shared, tmp_path):
+    run = generate(shared / "specs/filesystem.mcp-tools.json", tmp_path, n=300)
+    played = list(requests_and_calls(run))
+    assert {"read_media_file", "list_directory_with_sizes"} <= {call.name for _, call, _ in played}
+    for _, call, result in played:
+        assert call.arguments.get("path", "").endswith(".png") == (call.name == "read_media_file")
+        if call.name == "list_directory_with_sizes":
+            assert "size: " in result["content"] or result["content"].startswith("No ")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_signing_in_is_planned_whether_or_not_the_world_starts_signed_in(shared, tmp_path, seed):
+    run = generate(shared / "bfcl/apis/ticket_api.json", tmp_path, n=60, seed=seed)
+    assert run.summary["coverage"]["uncovered"] == []
 
 
 SCHEMAS = st.sampled_from(

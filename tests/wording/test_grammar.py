@@ -40,7 +40,7 @@ TOOLS = load_tools(
             "Camping_2_FindCampsites_v3",
             "This tool is part of a travel suite. Tool description: Finds campsites.",
             ["city"],
-            city=TEXT,
+            city=TEXT | {"description": "As 'City, State', such as 'Austin, TX'."},
             date=TEXT,
             has_showers=FLAG,
             number_of_nights={"type": "integer"},
@@ -108,6 +108,11 @@ def test_values_are_said_loosely_and_in_many_ways():
         assert any(words in text for text in said), words
     assert not any(re.search("Camping|suite|v3|has_|[Tt]rue", text) for text in said)
     assert len(set(said)) > 390
+
+
+def test_replies_that_hold_back_a_call_open_with_one_word():
+    asking = sayings(campsites(withheld=["city"])) + sayings(campsites(withheld=["city", "date"]))
+    assert {" ".join(lines.answer.split()[:2]) for lines in asking} == {"I need"}
 
 
 def test_a_flag_that_is_a_verb_becomes_the_verb():

@@ -12,6 +12,20 @@ _IRREGULAR = {
     "heroes": "hero", "bonuses": "bonus", "menus": "menu", "skus": "sku", "cpus": "cpu",
 }  # fmt: skip
 _PLURALS = {one: many for many, one in _IRREGULAR.items()}
+_PARTICIPLES = {
+    "admit": "admitted", "broadcast": "broadcast", "build": "built", "buy": "bought",
+    "cancel": "cancelled", "cast": "cast", "commit": "committed", "cut": "cut", "deal": "dealt",
+    "draw": "drawn", "drive": "driven", "emit": "emitted", "equip": "equipped", "feed": "fed",
+    "find": "found", "fly": "flown", "format": "formatted", "freeze": "frozen", "give": "given",
+    "grow": "grown", "hide": "hidden", "hold": "held", "leave": "left", "lend": "lent",
+    "light": "lit", "make": "made", "pay": "paid", "put": "put", "read": "read", "rerun": "rerun",
+    "resend": "resent", "reset": "reset", "ring": "rung", "run": "run", "sell": "sold",
+    "send": "sent", "set": "set", "show": "shown", "shut": "shut", "spend": "spent", "spin": "spun",
+    "split": "split", "submit": "submitted", "take": "taken", "tell": "told", "throw": "thrown",
+    "transfer": "transferred", "undo": "undone", "unequip": "unequipped", "unfreeze": "unfrozen",
+    "unpin": "unpinned", "unstar": "unstarred", "wake": "woken", "withdraw": "withdrawn",
+    "write": "written",
+}  # fmt: skip
 _UNCOUNTED = frozenset(["news", "series", "species", "dns", "tls", "sms", "gas", "alias", "os"])
 ID_WORDS = frozenset(["id", "uid", "uuid", "guid", "gid", "sid", "identifier"])
 
@@ -39,6 +53,16 @@ def plural(word: str) -> str:
     if re.search(r"[^aeiou]y$", word):
         return word[:-1] + "ies"
     return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+@lru_cache(maxsize=1024)
+def participle(verb: str) -> str:
+    """The form after "have". Of "turn on", only the first word changes."""
+    word, space, rest = verb.partition(" ")
+    stem = word[:-1] + "i" if re.search("[^aeiou]y$", word) else word.removesuffix("e")
+    if re.fullmatch("(re|un)?[^aeiou]+[aeiou][^aeiouwxy]", word):
+        stem += word[-1]
+    return f"{_PARTICIPLES.get(word, f'{stem}ed')}{space}{rest}"
 
 
 @lru_cache(maxsize=65_536)

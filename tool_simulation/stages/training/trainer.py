@@ -67,6 +67,8 @@ def fit(
         processing_class=tokenizer,
         peft_config=adapter_settings(recipe.rank),
     )
+    # With a name here, peft would ask the Hub about the base model at every checkpoint.
+    trainer.model.peft_config["default"].base_model_name_or_path = ""
     trainer.packs = packs
     trainer.clock = _Clock(reached, packs_a_step / len(packs), recipe.minutes, on_step)
     trainer.add_callback(trainer.clock)

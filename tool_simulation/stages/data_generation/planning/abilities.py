@@ -6,7 +6,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from tool_simulation.core.names import stems, words
+from tool_simulation.core.names import words
 from tool_simulation.core.toolset import Schema, Tool, Toolset
 from tool_simulation.stages.data_generation.plan import Effect
 from tool_simulation.stages.data_generation.planning.cast import as_argument
@@ -27,7 +27,6 @@ _DESTROYING = ("cancel", "revoke", "terminate", "wipe")  # beyond the verbs that
 _MECHANICAL = {"at", "cursor", "etag", "id", "ids", "sha", "token", "uid", "uuid"}
 _STATED_DEFAULT = re.compile(r"(?i)\bdefault(?:s| value)?(?: is| to|:) ?['\"`]?([\w.-]*\w)")
 _BLANKS: tuple[Any, ...] = ({}, [], False, 0, "", None)
-_MEDIA = {"audio", "image", "media", "photo", "picture", "video"}
 _ODD_MINUTES = re.compile(r"(?<=\dT\d\d):(?!00:00|30:00)\d\d:\d\d")
 _PAGING = {"page": (2, 3), "size": (2, 3, 10, 15), "offset": (5, 10)}
 
@@ -90,10 +89,6 @@ class Ability:
         """Whether it looks around the world at large, as a shopper or a traveller would."""
         outside = self.behaviour.catalogue or (self.reads and not self.kind)
         return outside and not (self.pointers or self.behaviour.paging)
-
-    @cached_property
-    def takes_media(self) -> bool:
-        return not _MEDIA.isdisjoint(stems(self.name))
 
     @cached_property
     def free_cities(self) -> list[str]:

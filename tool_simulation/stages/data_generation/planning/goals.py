@@ -1,9 +1,7 @@
 """Draws a goal: one call that a user could want, with the records that it is about."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from random import Random
 from typing import Any
 
@@ -20,18 +18,14 @@ from tool_simulation.stages.data_generation.planning.cast import (
     as_argument,
     field_of,
 )
+from tool_simulation.stages.data_generation.planning.files import around_file, is_other_medium
+from tool_simulation.stages.data_generation.planning.options import TEXTS, choose_arguments
 from tool_simulation.stages.environments.values.places import regions
 from tool_simulation.stages.environments.world.spec import ANY_TEXT, Record, noun
 
 # Values that a user or a model has listed, by tool and argument.
 Pools = Mapping[str, Mapping[str, Sequence[Any]]]
 
-_EXTRAS = (0,) * 7 + (1,) * 2 + (2,)  # optional arguments beyond the one that is due
-_SEARCH_EXTRAS = (0,) * 4 + (1,) * 3 + (2,) * 2 + (3,)
-_TEXTS = ("body", "text", "content", "message")  # a comment without one says nothing
-_ONE_END = {"head", "tail"}  # of a text: nobody asks for only the one and only the other
-_FILE_PATH = re.compile(r"(?:[\w-]+/)+[\w-]+\.(\w+)")
-_MEDIA_TYPES = ("png", "jpg", "jpeg", "gif", "mp3", "mp4", "wav")
 _POOL_SHARE, _WITH_REGION = 0.6, 0.4
 _TRIES = 6
 
@@ -80,9 +74,9 @@ class Goals:
         self._cast, self._rng, self._pools = cast, cast.rng, pools
 
     def draw(self, ability: Ability, use: int, about: Records | None = None) -> Goal:
-        """A goal that points at records by their ids. `use` steps through the tool's options."""
+        """A goal that points at records by their ids."""
         does, goal = ability.behaviour, Goal(ability, ability.effect, records=dict(about or {}))
-        names, chosen = self._options(ability, use, about or {})
+        names, chosen = choose_arguments(ability, use, about or {}, self._rng)
         action = does.cases.get(str(chosen.get(does.switch)), does.action)
         if action != "answer":
             goal.effect = action
@@ -150,7 +144,7 @@ class Goals:
         goal.named[name] = record
 
         value = as_argument(field_of(record, by), schema)
-        if value is None:
+        if value is None or is_other_medium(ability.name, value):
             raise Unfit
         if isinstance(value, list) and schema.get("maxItems") != 1 and self._rng.random() < 0.7:
             second = field_of(cast.pick(kind, goal.records, lambda other: other != record), by)
@@ -161,69 +155,6 @@ class Goals:
             return Value(name, value, schema)
         label = field_of(record, shape.label) if shape.label else None
         return Value(name, value, schema, ref=Ref(noun(kind), "id", str(label or ""), shape.label))
-
-    def _options(
-        self, ability: Ability, use: int, about: Records
-    ) -> tuple[list[str], dict[str, Any]]:
-        """The arguments to give, and the values of those that have a list of choices."""
-        names, chosen = self._argument_names(ability, use, about), {}
-        switch, tied = ability.modes
-        if modes := ability.choices.get(switch):
-            mode = chosen[switch] = modes[use % len(modes)]
-            if ability.behaviour.switch and ability.behaviour.cases.get(mode, "answer") == "answer":
-                names = {name for name in names if _suits_side_job(ability, name, mode)}
-            names.add(switch)
-            for name, values in tied.items():
-                if mode not in values:
-                    names.discard(name)
-                elif "required" in ability.schemas[name]["description"].lower():
-                    names.add(name)
-        names.update(*(ability.dependents.get(name, ()) for name in [*names]))
-        ordered = [name for name in ability.schemas if name in names]
-        for name in ordered:
-            if (choices := ability.choices.get(name)) and name not in (switch, *ability.pointers):
-                lap, due = _due(ability.optional, use)
-                if name == due:
-                    chosen[name] = choices[lap % len(choices)]
-                elif name in ability.required and not chosen:  # a second would step with the first
-                    chosen[name] = choices[use % len(choices)]
-                else:
-                    chosen[name] = self._rng.choice(choices)
-        return ordered, chosen
-
-    def _argument_names(self, ability: Ability, use: int, about: Records) -> set[str]:
-        does, optional = ability.behaviour, ability.optional
-        names = {
-            *ability.required,
-            does.id.partition(".")[0] if does.id in ability.pointers else "",
-        }
-        names.update(n for n in optional if ability.pointers.get(n, "?")[0] in about)
-        names.update(ability.telling)
-        names.add(_due(optional, use)[1])
-        extras = self._rng.choice(_EXTRAS)
-        if ability.effect == "list" and len(optional) > 2:
-            extras = self._rng.choice(_SEARCH_EXTRAS)
-        names.update(self._rng.sample(optional, min(extras, len(optional))))
-
-        # A call must say what to change, and most searches what to look for.
-        needed: Sequence[str] = ()
-        if does.action in ("update", "create") and not (does.assigns or does.renews):
-            needed = [name for name in ability.writers if name != does.id]
-        elif not names - {""} and self._rng.random() < 0.85:
-            needed = [name for name in optional if name not in does.paging.values()]
-        if needed and names.isdisjoint(needed):
-            possible = [name for name in needed if name in optional] or needed
-            names.add(possible[use % len(possible)])
-        if does.action == "create":
-            names.update(n for n in optional if does.sets.get(n) == ability.shape.label)
-            names.update(n for n in optional if n == does.id and not does.switch)
-        if does.action == "create" and len(texts := [n for n in optional if n in _TEXTS]) == 1:
-            names.update(texts if self._rng.random() < 0.9 else ())
-        if names >= _ONE_END and "tail" in optional:
-            names.remove("tail")
-        if does.paging.get("order") in names:
-            names.update(name for name in optional if name == does.paging.get("sort"))
-        return names
 
     def _cast_subject(self, goal: Goal, chosen: Mapping[str, Any]) -> None:
         """Picks the record that the call acts on or, for a search, one that it should find."""
@@ -236,7 +167,7 @@ class Goals:
             return (
                 all(condition.holds(record) for condition in does.requires)
                 and all(field_of(record, path) == value for path, value in wanted.items())
-                and not _is_other_medium(ability, record.get(ability.shape.id))
+                and not is_other_medium(ability.name, record.get(ability.shape.id))
             )
 
         if ability.kind in goal.records:
@@ -257,7 +188,7 @@ class Goals:
             path = ability.shape.label if path == ANY_TEXT else path
             found = as_argument(field_of(witness, path), ability.schemas[name])
             if name in does.searches and path == "path" and isinstance(found, str):
-                found = _around_file(name, found)
+                found = around_file(name, found)
             exact = name in does.filters or name in does.searches
             if exact and found not in (None, []) and ability.accepts(name, found):
                 return found
@@ -271,7 +202,7 @@ class Goals:
         ability = goal.ability
         if value in (None, "", [], {}) or ability.says_nothing(name, value):
             return True
-        if name not in ability.selectors and _is_other_medium(ability, value):
+        if name not in ability.selectors and is_other_medium(ability.name, value):
             return True
         shape, does = ability.shape, ability.behaviour
         path = shape.id if name == does.id else does.sets.get(name)
@@ -295,23 +226,10 @@ class Goals:
                     del goal.named[path]
 
 
-def _suits_side_job(ability: Ability, name: str, job: str) -> bool:
-    """Whether an argument has a part in a job that is not the tool's main one."""
-    lists = job.endswith("s") and name in ability.behaviour.paging.values()
-    needed = name in ability.required or name in ability.pointers or name in ability.modes[1]
-    return needed or lists
-
-
-def _is_other_medium(ability: Ability, value: Any) -> bool:
-    """Whether it is a picture's path for a tool that deals in text, or the reverse."""
-    found = isinstance(value, str) and _FILE_PATH.fullmatch(value)
-    return bool(found and (found[1] in _MEDIA_TYPES) != ability.takes_media)
-
-
 def _replace_real_text(goal: Goal) -> None:
     """An edit's old text must stand in the record."""
     record = goal.records.get(goal.ability.kind, {})
-    text = next((record[name] for name in _TEXTS if isinstance(record.get(name), str)), "")
+    text = next((record[name] for name in TEXTS if isinstance(record.get(name), str)), "")
     for name, value in goal.values.items() if text else ():
         edits = value.value if isinstance(value.value, list) else []
         for key in edits[0] if edits and isinstance(edits[0], dict) else ():
@@ -323,18 +241,3 @@ def _any_city(rng: Random) -> str:
     """People often add a state or country, and a call with no layout to follow keeps it."""
     city = rng.choice(list(regions()))
     return f"{city}, {regions()[city][-1]}" if rng.random() < _WITH_REGION else city
-
-
-def _around_file(argument: str, path: str) -> str:
-    """What finds a file without naming it: a pattern for its type, or else its folder."""
-    file = PurePosixPath(path)
-    if "pattern" in argument.lower():
-        return f"*{file.suffix}" if file.suffix else file.name
-    return str(file.parent) if len(file.parts) > 1 else path
-
-
-def _due(optional: list[str], use: int) -> tuple[int, str]:
-    """The lap, and the optional argument whose turn it is. Three uses in seven have none."""
-    step = use * 4 // 7
-    lap, at = divmod(step, len(optional) or 1)
-    return lap, optional[at] if optional and (use + 1) * 4 // 7 > step else ""

@@ -67,18 +67,6 @@ def indefinite(phrase: str) -> str:
     return f"an {phrase}" if _VOWEL_SOUND.match(phrase) else f"a {phrase}"
 
 
-@lru_cache(maxsize=1024)
-def participle(verb: str) -> str:
-    """The form after "have". Of "turn on", only the first word changes."""
-    word, space, rest = verb.partition(" ")
-    if irregular := table("verbs")["participles"].get(word):
-        return f"{irregular}{space}{rest}"
-    stem = word[:-1] + "i" if re.search("[^aeiou]y$", word) else word.removesuffix("e")
-    if re.fullmatch("(re|un)?[^aeiou]+[aeiou][^aeiouwxy]", word):
-        stem += word[-1]
-    return f"{stem}ed{space}{rest}"
-
-
 @lru_cache(maxsize=8192)
 def prose(name: str) -> str:
     """A name as it is written in a sentence: getDnsZone gives "get DNS zone"."""

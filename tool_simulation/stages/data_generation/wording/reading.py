@@ -45,6 +45,7 @@ _CLOCK = re.compile(
     r"([ap]\.?m\b|in the (?:morning|afternoon|evening)|at night|o'clock)?"
 )
 _NUMBER = re.compile(r"(?<![\w.])(-?)(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?(k\b| ?%| percent)?")
+PLACE = re.compile(r"([^\W\d][^,\d]+), ([A-Z][^,\d]+)")  # a city, and its state or country
 
 Span = tuple[int, int]
 

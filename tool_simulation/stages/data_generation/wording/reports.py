@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeGuard
 
+from tool_simulation.core.names import participle
 from tool_simulation.stages.data_generation.plan import Beat
 from tool_simulation.stages.data_generation.wording.actions import head
 from tool_simulation.stages.data_generation.wording.clauses import Clause
@@ -14,7 +15,6 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     capital,
     is_mass,
     listed,
-    participle,
     plural,
     prose,
     singular,
@@ -26,6 +26,7 @@ from tool_simulation.stages.data_generation.wording.speech import say_value
 from tool_simulation.stages.data_generation.wording.stating import leaves
 
 _NEEDS_QUOTES = re.compile(r'".*(?:,| [a-z]|").*"')
+_DONE = {"get": "fetched", "play": "started playing"}
 _MOST_ROWS, _MOST_FACTS, _ROW_FACTS = 5, 5, 2
 _LONGEST_FACT, _LONGEST_ROW_FACT, _LONGEST_EXCERPT = 90, 30, 240
 
@@ -71,7 +72,7 @@ class Report:
         verb, _, rest = order(self._clause).partition(" ")
         whom = " you" if self._clause.action.verb in ("log in", "log out") else ""
         first = self._wish is self._beat.wishes[0]
-        done = f"{participle(verb)}{whom} {rest}".rstrip()
+        done = f"{_DONE.get(verb) or participle(verb)}{whom} {rest}".rstrip()
         text = self._say("agent.done" if first else "agent.also_done", done=done)
         if self._wish.effect == "create":
             own = ("ID", f"{self._wish.noun} ID", "number")

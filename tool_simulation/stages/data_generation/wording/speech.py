@@ -12,6 +12,7 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     split_words,
     table,
 )
+from tool_simulation.stages.data_generation.wording.reading import PLACE
 from tool_simulation.stages.data_generation.wording.slots import Slot
 from tool_simulation.stages.data_generation.wording.voice import Voice
 from tool_simulation.stages.environments.values.places import regions
@@ -19,7 +20,6 @@ from tool_simulation.stages.environments.values.places import regions
 _MOMENT = re.compile(
     r"(\d{4}-\d\d-\d\d)?[T ]?(?:([01]\d|2[0-3]):([0-5]\d)(?::(\d\d)(?:\.0+)?)?(Z)?)?"
 )
-_PLACE = re.compile(r"([^\W\d][^,\d]+), ([A-Z][^,\d]+)")
 # Text that is plainly one value without quotation marks: a code, an address, a proper name.
 _CLEAR = re.compile(
     r"\S*[\d@/_.]\S*(?<![.,!?])"
@@ -96,7 +96,7 @@ def _say_choice(choice: str, voice: Voice) -> str:
 def _say_text(text: str, slot: Slot, voice: Voice) -> str:
     if (moment := _MOMENT.fullmatch(text)) and text.strip("T "):
         return _say_moment(moment, voice)
-    if slot.traits.get("place") and (place := _PLACE.fullmatch(text)):
+    if slot.traits.get("place") and (place := PLACE.fullmatch(text)):
         said = _say_place(place[1], place[2], voice) if slot.has_region else text
         return said.lower() if voice.register in ("terse", "casual") and voice.chance(0.3) else said
     if slot.role == "status" and _SIMPLE_CHOICE.fullmatch(text):

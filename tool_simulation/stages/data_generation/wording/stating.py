@@ -13,14 +13,13 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
     split_words,
     table,
 )
-from tool_simulation.stages.data_generation.wording.reading import Reading, Span, read
+from tool_simulation.stages.data_generation.wording.reading import PLACE, Reading, Span, read
 
 _NUMERAL = re.compile(r"-?(?:0|[1-9]\d{0,8})(?:\.\d+)?")
 _DAY_AND_TIME = re.compile(
     r"(\d{4}[-/.]\d\d[-/.]\d\d|\d\d[-/.]\d\d[-/.]\d{4})?[T ]?"
     r"(?:(\d\d?:\d\d)(?::\d\d(?:\.\d+)?)?( ?[AP]M)?(?:Z|[+-]\d\d:?\d\d)?)?"
 )
-_PLACE = re.compile(r"([^\W\d][^,\d]+), ([A-Z][^,\d]+)")
 # An address, or anything that mixes letters with digits as ids do.
 _CODE = re.compile(
     r"https?://[^\s\"'<>]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
@@ -136,7 +135,7 @@ def _forms(text: str) -> list[str]:
     spellings += [verb.strip(" *").split("*")[-1] for verb in values["state_verbs"].get(words, ())]
     if words in values["wildcards"]:
         spellings += values["indifference"]
-    if place := _PLACE.fullmatch(text):
+    if place := PLACE.fullmatch(text):
         spellings.append(place[1])
     runs = [" ".join(map(singular, split_words(spelling))) for spelling in spellings]
     runs += [" ".join(map(singular, split_words(plural(run)))) for run in runs if run]

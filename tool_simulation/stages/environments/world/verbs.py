@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from tool_simulation.core.names import is_id, singular, stems, words
+from tool_simulation.core.names import is_id, participle, singular, stems, words
 from tool_simulation.core.toolset import Tool
 from tool_simulation.stages.environments.values.lexicon import table
 
@@ -13,14 +13,13 @@ _PADDING = {
     "a", "an", "the", "all", "my", "new", "api", "v", "tool", "detail", "details", "info", "or",
     "information", "data", "single", "one", "specific", "existing", "and", "available",
 }  # fmt: skip
-_IRREGULAR = {
-    "send": "sent", "set": "set", "put": "saved", "pay": "paid", "buy": "bought", "sell": "sold",
-    "run": "run", "write": "written", "make": "made", "reset": "reset", "withdraw": "withdrawn",
-    "freeze": "frozen", "unfreeze": "unfrozen", "hold": "held", "new": "created",
-    "login": "logged in", "logout": "logged out",
-    "patch": "updated", "hide": "hidden", "leave": "left", "cast": "cast", "cut": "cut",
-}  # fmt: skip
-_DOUBLING = ("cancel", "stop", "ship", "submit", "transfer", "star", "pin", "ban", "flag", "drop")
+_SAID_AS = {
+    "put": "save",
+    "new": "create",
+    "patch": "update",
+    "login": "log in",
+    "logout": "log out",
+}
 _LOOKS = ("read", "list", "search", "compute")
 _PLAIN = (*_LOOKS, "create", "update", "delete")
 _TELLING = words("forecast classify detect extract assess explain define parse rank score preview")
@@ -136,8 +135,4 @@ def only_looks(tool: Tool) -> bool:
 
 
 def past_tense(verb: str) -> str:
-    if verb in _IRREGULAR:
-        return _IRREGULAR[verb]
-    if verb.endswith(_DOUBLING) or re.fullmatch(r"[^aeiou]+[aeiou][bgmnpt]", verb):
-        return f"{verb}{verb[-1]}ed"
-    return re.sub(r"(?<=[^aeiou])y$", "i", verb).removesuffix("e") + "ed"
+    return participle(_SAID_AS.get(verb, verb))

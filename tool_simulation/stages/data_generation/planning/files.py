@@ -1,0 +1,25 @@
+"""Paths that suit the tool that they are given to."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Any
+
+from tool_simulation.core.names import stems
+
+_MEDIA_WORDS = {"audio", "image", "media", "photo", "picture", "video"}
+_FILE_PATH = re.compile(r"(?:[\w-]+/)+[\w-]+\.(\w+)")
+_MEDIA_TYPES = ("png", "jpg", "jpeg", "gif", "mp3", "mp4", "wav")
+
+
+def is_other_medium(tool: str, value: Any) -> bool:
+    """Whether it is a picture's path for a tool that deals in text, or the reverse."""
+    found = isinstance(value, str) and _FILE_PATH.fullmatch(value)
+    return bool(found and (found[1] in _MEDIA_TYPES) == _MEDIA_WORDS.isdisjoint(stems(tool)))
+
+
+def around_file(argument: str, path: str) -> str:
+    """What finds a file without naming it: a pattern for its type, or else its folder."""
+    file = PurePosixPath(path)
+    if "pattern" in argument.lower():
+        return f"*{file.suffix}" if file.suffix else file.name
+    return str(file.parent) if len(file.parts) > 1 else path
