@@ -70,7 +70,8 @@ def replayed(run):
 
 
 @pytest.mark.parametrize(
-    "api", ["assistant/tools.json", "bfcl/apis/ticket_api.json", "specs/meilisearch.openapi.json"]
+    "api",
+    ["assistant/tools.json", "specs/filesystem.mcp-tools.json", "specs/meilisearch.openapi.json"],
 )
 def test_tasks_hold_and_a_run_continues_in_one_world(api, shared, tmp_path, upgrade):
     settings = {"out": tmp_path / "run", "test_share": 0.5}

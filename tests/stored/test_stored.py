@@ -1,11 +1,13 @@
 """What a release stored must open in every later one. The samples, by version, never change."""
 
+import asyncio
 import shutil
 from pathlib import Path
 
 import pytest
 
 from tool_simulation import Run, evaluate, export, generate, view
+from tool_simulation.pipelines.project import Project
 
 
 @pytest.fixture(params=["1"])
@@ -20,6 +22,15 @@ def test_a_run_exports_with_its_reviews(project):
 def test_a_runs_tasks_still_hold_in_its_world(project):
     summary = evaluate(project / "run", agent="gold", out=project / "again").summary
     assert (summary["scored"], summary["passed"]) == (6, 6)
+
+
+def test_a_created_record_gets_its_stored_id(project):
+    run = Run(project / "run")
+    (task,) = (episode.task for episode in run.episodes() if episode.task.made_up)
+    opened = Project.of_run(run, seed=1)  # with which any new id would be another
+    played = asyncio.run(opened.play(task, opened.agent("gold")))
+    assert any(change.before is None for change in task.changes)
+    assert played.changes == task.changes
 
 
 def test_a_run_continues_with_its_records(project):

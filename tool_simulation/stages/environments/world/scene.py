@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from functools import partial
-from hashlib import sha256
 from random import Random
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -15,42 +14,11 @@ from tool_simulation.stages.environments.values.conventions import choices
 from tool_simulation.stages.environments.values.lexicon import Draw
 from tool_simulation.stages.environments.values.schemas import is_scalar
 from tool_simulation.stages.environments.world.fitting import coerce, reach, with_value
+from tool_simulation.stages.environments.world.memory import Memory
 from tool_simulation.stages.environments.world.population import Factory
 from tool_simulation.stages.environments.world.refusals import Refusal
 from tool_simulation.stages.environments.world.spec import Record, WorldSpec, noun
 from tool_simulation.stages.environments.world.store import Row, Store
-
-
-class Memory:
-    """What is invented in play, by a digest of its occasion. Given None, nothing is kept."""
-
-    def __init__(self, made_up: dict[str, Any] | None) -> None:
-        self._made_up = made_up
-        self.inventions = 0
-
-    def recall(
-        self, occasion: Any, invent: Callable[[], Any], fits: Callable[[Any], bool] = bool
-    ) -> Any:
-        if self._made_up is None:
-            return invent()
-        if (key := _digest(occasion)) not in self._made_up:
-            return self._made_up.setdefault(key, invent())
-        return self._made_up[key] if fits(self._made_up[key]) else invent()
-
-    def reply(self, occasion: Any, write: Callable[[], Any]) -> Any:
-        """Only a reply that adds to `inventions` is kept: any other follows from the records."""
-        if self._made_up and (key := _digest(occasion)) in self._made_up:
-            return msgspec.to_builtins(self._made_up[key])
-        before, reply = self.inventions, write()
-        if self._made_up is not None and self.inventions > before:
-            self._made_up[_digest(occasion)] = msgspec.to_builtins(reply)
-        return reply
-
-
-def _digest(occasion: Any) -> str:
-    # Stored tasks hold these, so neither this nor the form of an occasion may change.
-    plain = msgspec.to_builtins(occasion, str_keys=True)
-    return sha256(msgspec.json.encode(plain, order="sorted")).hexdigest()[:12]
 
 
 class Scene(NamedTuple):

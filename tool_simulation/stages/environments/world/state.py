@@ -14,11 +14,12 @@ from tool_simulation.core.task import Change, Split, Starts
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.core.utils.python_file import PythonFile
 from tool_simulation.core.utils.threads import call_user_code
+from tool_simulation.stages.environments.world.memory import Memory
 from tool_simulation.stages.environments.world.operation import Operation
 from tool_simulation.stages.environments.world.population import Factory, Population
 from tool_simulation.stages.environments.world.refusals import Refusal, error_result
 from tool_simulation.stages.environments.world.replies import Replier
-from tool_simulation.stages.environments.world.scene import Memory, Scene
+from tool_simulation.stages.environments.world.scene import Scene
 from tool_simulation.stages.environments.world.spec import Record, WorldSpec
 from tool_simulation.stages.environments.world.store import Row, Store
 from tool_simulation.stages.environments.world.table import Test
