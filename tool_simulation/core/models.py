@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec import to_builtins
 
 from tool_simulation.core.cache import Cached, default_cache
 from tool_simulation.core.errors import InputError
@@ -77,9 +77,9 @@ def _client_class(provider: str) -> type[Provider]:
 
 def _identity(settings: ModelSettings) -> dict[str, Any]:
     """All that shapes an answer, apart from the request."""
-    identity = asdict(settings)
+    identity: dict[str, Any] = to_builtins(settings)  # without defaults, so new ones cost nothing
     for harmless in ("api_key_env", "timeout", "retries", "price"):
-        del identity[harmless]
+        identity.pop(harmless, None)
     if chosen := settings.template:  # a file can be edited under the same name
         from tool_simulation.core.formats import STYLES, load_format, load_style
 
