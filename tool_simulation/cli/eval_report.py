@@ -40,11 +40,10 @@ def _show_standing(standing: Standing, k: int) -> None:
     else:
         low, high = standing.interval
         some = f"; {standing.scored:,} of {standing.episodes:,} scored"
+        some = some if standing.scored < standing.episodes else ""
         say(
             f"{standing.name}: passed {standing.passed:,} of {standing.scored:,}, "
-            f"{standing.pass_rate:.1%} (95% interval {low:.1%} to {high:.1%})"
-            + some
-            * (standing.scored < standing.episodes)
+            f"{standing.pass_rate:.1%} (95% interval {low:.1%} to {high:.1%}){some}"
         )
     for title, parts in _details(standing, k).items():
         if any(parts):
@@ -154,6 +153,5 @@ def _meets(standing: Standing, bar: float) -> bool:
 
 
 def _some(names: Sequence[str]) -> str:
-    return f"{len(names):,}: {', '.join(names[:_MOST_NAMES])}" + ", ..." * (
-        len(names) > _MOST_NAMES
-    )
+    more = ", ..." if len(names) > _MOST_NAMES else ""
+    return f"{len(names):,}: {', '.join(names[:_MOST_NAMES])}{more}"

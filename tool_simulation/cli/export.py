@@ -22,18 +22,10 @@ def command(
     card: Annotated[bool, Option("--card", help="Write a dataset card beside the file.")] = False,
 ) -> None:
     """Write a run's tapes as a training file."""
+    flags = dict(locals())
     from tool_simulation.pipelines.export import export
 
-    done = export(
-        run,
-        out,
-        format=format,
-        split=split,
-        template=template,
-        max_length=max_length,
-        tokenizer=tokenizer,
-        card=card,
-    )
+    done = export(**flags)
     say(f"Wrote {done.rows} rows from {done.episodes} episodes (split: {split}) to {done.path}.")
     if done.template:
         say(f"Each was proven against the template {done.template}.")

@@ -1,27 +1,13 @@
 """`toolsim generate`"""
 
-import textwrap
-from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Exit, Option
 
 from tool_simulation.cli import options
-from tool_simulation.cli.console import say, warn
+from tool_simulation.cli.console import warn
 from tool_simulation.cli.progress import progress_bar
-from tool_simulation.cli.report import (
-    one_line,
-    show_episode,
-    show_estimate,
-    show_next,
-    show_spending,
-)
-
-if TYPE_CHECKING:
-    from tool_simulation.pipelines.run import Run
-
-_WIDTH = 100
-_EPISODES_READ = 300  # to find a sample and each reason's example
+from tool_simulation.cli.report import show_estimate
 
 
 def command(
@@ -95,6 +81,7 @@ def command(
 ) -> None:
     """Make conversation tapes: from planned tasks, or from your queries."""
     flags = options.settings_among(locals())
+    from tool_simulation.cli.generate_report import show_generation
     from tool_simulation.pipelines.engine import execute
     from tool_simulation.pipelines.generate import generation_job
     from tool_simulation.pipelines.project import Project
@@ -108,50 +95,6 @@ def command(
         return
     with progress_bar("Generating") as progress:
         run = execute(job, project, out, progress)
-    _show(run)
+    show_generation(run)
     if not (run.summary["kept"] and run.summary["finished"]):
         raise Exit(1)
-
-
-def _show(run: "Run") -> None:
-    summary = run.summary
-    splits = ", ".join(f"{count:,} {split}" for split, count in reversed(summary["splits"].items()))
-    kept = f"Kept {summary['kept']:,} of {summary['episodes']:,} episodes in {run.path}"
-    say(f"{kept} ({splits})." if splits else f"{kept}.")
-    first = list(islice(run.episodes(), _EPISODES_READ))
-    examples = {each.problems[0].kind: each.problems[0].reason for each in first if each.problems}
-    for kind, count in summary["rejected"].items():
-        say(f"  rejected {count:>5,}  {kind:<20} {one_line(examples.get(kind, ''))}".rstrip())
-    if summary["stopped"] == "attempts":
-        say(f"Short of {summary['wanted']:,}: the attempts ran out. {summary.get('shortfall', '')}")
-    if "coverage" in summary and summary["kept"]:
-        _show_plan(summary)
-    show_spending(run)
-
-    if tapes := [episode for episode in first if episode.kept]:
-        sample = max(tapes, key=lambda each: (min(len(each.calls), 2), -len(each.messages)))
-        say(f"\nA sample, {sample.id}:")
-        show_episode(sample)
-        export = ("export", run.path, "--format", "hf", "--out", run.path / "train.jsonl")
-        show_next(("view", run.path), export)
-    else:
-        show_next(("view", run.path))
-
-
-def _show_plan(summary: dict[str, Any]) -> None:
-    coverage, kept = summary["coverage"], summary["kept"]
-    parts = ("tools", "optional_arguments", "enum_values")
-    shares = [
-        f"{coverage[p]:.0%} of {p.replace('_', ' ')}" for p in parts if coverage[p] is not None
-    ]
-    lines = {
-        "Covers": ", ".join(shares),
-        "Not called": one_line(", ".join(coverage["uncovered"])),
-        "Mix": ", ".join(f"{kind} {count / kept:.0%}" for kind, count in summary["mix"].items()),
-        "No such task here": ", ".join(summary.get("impossible_kinds", ())),
-        "Variety": f"{summary['variety']['vocabulary']:,} different words in users' turns; "
-        f"{summary['several_calls']:.0%} of tapes have several calls",
-    }
-    for title, text in lines.items():
-        if text:
-            say(textwrap.fill(f"{title}: {text}.", _WIDTH, subsequent_indent="  "))

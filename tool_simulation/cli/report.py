@@ -5,26 +5,14 @@ from typing import TYPE_CHECKING
 
 from tool_simulation.cli.console import say, table
 from tool_simulation.cli.progress import describe_usage, dollars
+from tool_simulation.core.utils.hints import shortened
 
 if TYPE_CHECKING:
-    from tool_simulation.core.episode import Episode
     from tool_simulation.pipelines.jobs.job import Job
     from tool_simulation.pipelines.project import Project
     from tool_simulation.pipelines.run import Run
 
 _WIDEST_LINE = 200
-
-
-def show_episode(episode: "Episode") -> None:
-    from tool_simulation.core.calls import render_call
-
-    for message in episode.messages[len(episode.task.context) :]:
-        lines = [("agent" if message.role == "assistant" else "user", message.text)]
-        lines += [("call", render_call(call)) for call in message.calls]
-        lines += [("result", message.result.text)] if message.result else []
-        for speaker, text in lines:
-            if text:
-                say(f"  {speaker:<7} {one_line(text)}")
 
 
 def show_spending(run: "Run") -> None:
@@ -69,5 +57,4 @@ def show_next(*commands: tuple[object, ...]) -> None:
 
 
 def one_line(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= _WIDEST_LINE else f"{text[: _WIDEST_LINE - 3]}..."
+    return shortened(" ".join(text.split()), _WIDEST_LINE)

@@ -11,7 +11,7 @@ from tool_simulation.core.documents import MAX_NESTING, spell_path
 from tool_simulation.core.documents.text import TOO_DEEP, is_deeper
 from tool_simulation.core.record import to_json
 from tool_simulation.core.schemas import Schema, facets
-from tool_simulation.core.utils.hints import hint, listed
+from tool_simulation.core.utils.hints import hint, listed, shortened
 
 MAX_PROBLEMS = 20
 # Under a recursive schema, the errors of every variant multiply at each level.
@@ -123,7 +123,7 @@ def _describe(error: ValidationError) -> Iterator[str]:
     elif expected := _expectation(error):
         yield f"{place}: expected {expected}, got {_shown(error.instance)}."
     else:
-        yield f"{place}: {_cut(error.message, 300)}."
+        yield f"{place}: {shortened(error.message, 300)}."
 
 
 def _describe_variants(
@@ -152,7 +152,7 @@ def _describe_variants(
         yield (lead if len(closest) > 1 else "") + " Or ".join(closest)
     else:
         expected = " or ".join(dict.fromkeys(map(at_top, variants)))
-        yield f"{place}: expected {_cut(expected, 600)}, got {_shown(error.instance)}."
+        yield f"{place}: expected {shortened(expected, 600)}, got {_shown(error.instance)}."
 
 
 def _expectation(error: ValidationError) -> str:
@@ -170,8 +170,4 @@ def _expectation(error: ValidationError) -> str:
 
 
 def _shown(value: Any) -> str:
-    return _cut(to_json(value), 80)
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[:length]}..."
+    return shortened(to_json(value), 80)

@@ -64,7 +64,7 @@ def export(
 
     An `out` that ends in .parquet is Parquet. `card` adds a README.md beside it for the Hub.
     """
-    run, out = run if isinstance(run, Run) else Run(run), Path(out)
+    run, out = Run(run), Path(out)
     parquet = out.suffix.lower() == ".parquet"
     _check_options(run, out, format, split, for_datasets=parquet or card)
     if card:

@@ -149,7 +149,9 @@ class Project:
         """From gold, idle, a model, FILE.py:NAME or a function of (messages, tools)."""
         if choice in ("gold", "idle"):
             return agents.GoldAgent() if choice == "gold" else agents.IdleAgent()
-        if split_reference(choice):
+        if reference := split_reference(choice):
+            if not reference[1]:
+                raise InputError(f"{choice}: add the agent's function or class, as {choice}:NAME.")
             choice = PythonFile(choice).load()
         if isinstance(choice, type):
             choice = choice()

@@ -34,7 +34,7 @@ class Gym:
     def __init__(
         self, run: Run | str | Path, *, template: str | Path | None = None, split: str = "train"
     ) -> None:
-        run = run if isinstance(run, Run) else Run(run)
+        run = Run(run)
         self._project = Project.of_run(run, split)
         self._format = load_format(template) if template else None
         self._tapes = {tape.id: tape for tape in run.tapes(split) if expects_something(tape.task)}

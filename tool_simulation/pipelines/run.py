@@ -35,13 +35,13 @@ class Review(msgspec.Struct, frozen=True):
 class Run:
     """The settings, tools, episodes and summary of one `generate` or `eval`."""
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
+    def __init__(self, path: "Run | str | Path") -> None:
+        self.path: Path = path.path if isinstance(path, Run) else Path(path)
         if not (self.path / MANIFEST).is_file():
-            raise InputError(f"{path}: not a run, as it has no {MANIFEST}.")
+            raise InputError(f"{self.path}: not a run, as it has no {MANIFEST}.")
         version = self._load(MANIFEST, dict).get("format")
         if version != RUN_FORMAT:
-            raise InputError(f"{path}: run format {version} needs a newer tool_simulation.")
+            raise InputError(f"{self.path}: run format {version} needs a newer tool_simulation.")
         self.manifest: Manifest = self._load(MANIFEST, Manifest)
 
     def __repr__(self) -> str:

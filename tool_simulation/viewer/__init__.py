@@ -31,5 +31,5 @@ def view(
     `template` names prompt formats to offer beside the built-in ones.
     """
     templates = [template] if isinstance(template, str | Path) else template
-    library = Library([run if isinstance(run, Run) else Run(run) for run in runs], templates)
+    library = Library([Run(run) for run in runs], templates)
     return start_server(library, port) if html is None else write_report(library, Path(html))

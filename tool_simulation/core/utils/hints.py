@@ -1,4 +1,4 @@
-"""Words that lead from a wrong name to the right one."""
+"""Parts of messages: the name that was meant, and long things cut short."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -16,3 +16,7 @@ def hint(wrong: str, names: Iterable[str]) -> str:
 def listed(words: Sequence[str]) -> str:
     more = f" and {len(words) - _MAX_LISTED} more" if len(words) > _MAX_LISTED else ""
     return ", ".join(words[:_MAX_LISTED]) + more
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 3]}..."

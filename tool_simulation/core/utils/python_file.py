@@ -22,10 +22,10 @@ def split_reference(text: object) -> tuple[Path, str] | None:
 class PythonFile:
     """Compiled once. Each `load` runs it anew, so two loads share no state."""
 
-    def __init__(self, reference: str | Path, folder: Path = Path()) -> None:
+    def __init__(self, reference: str | Path) -> None:
         if not (parts := split_reference(reference)):
             raise InputError(f"{reference}: expected FILE.py:NAME.")
-        self.path, self.name = folder / parts[0], parts[1]
+        self.path, self.name = parts
         self._file = str(self.path.resolve())
         self._module_name = f"{self.path.stem}_{abs(hash(self._file)):x}"
         try:

@@ -15,6 +15,7 @@ from tool_simulation.core.record import Message
 from tool_simulation.core.sources import load_tools
 from tool_simulation.core.toolset import Tool, Toolset
 from tool_simulation.core.utils.files import read_text
+from tool_simulation.core.utils.hints import shortened
 from tool_simulation.core.utils.python_file import split_reference
 from tool_simulation.pipelines.project import Project
 from tool_simulation.pipelines.settings import Settings
@@ -157,4 +158,4 @@ def _label(choice: Any) -> str:
     if not isinstance(choice, str):
         return "given"
     text = " ".join(choice.split()) if " " in choice else Path(choice).name
-    return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 3]}..."
+    return shortened(text, _LONGEST_LABEL)

@@ -15,6 +15,7 @@ from tool_simulation.core.names import words
 from tool_simulation.core.record import Call, to_json
 from tool_simulation.core.task import Change
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.core.utils.hints import shortened
 from tool_simulation.stages.data_generation.wording.stating import leaves
 from tool_simulation.stages.environments.world.verbs import only_looks
 from tool_simulation.stages.evaluation import lookups, speech
@@ -35,8 +36,7 @@ _FAILURES_LAST = attrgetter("result.error")
 
 
 def shown(call: Call) -> str:
-    text = render_call(call)
-    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+    return shortened(render_call(call), _SHOWN_CHARACTERS)
 
 
 def _identifies(value: Any, changes: Sequence[Change]) -> bool:
