@@ -6,7 +6,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from tool_simulation.core.names import words
+from tool_simulation.core.names import plural, words
 from tool_simulation.core.toolset import Schema, Tool, Toolset
 from tool_simulation.stages.data_generation.plan import Effect
 from tool_simulation.stages.data_generation.planning.cast import as_argument
@@ -19,8 +19,13 @@ from tool_simulation.stages.environments.values import (
 )
 from tool_simulation.stages.environments.values.conventions import examples, states_region
 from tool_simulation.stages.environments.world import World
-from tool_simulation.stages.environments.world.spec import Kind, noun
-from tool_simulation.stages.environments.world.verbs import only_looks, read_name, sense_of
+from tool_simulation.stages.environments.world.spec import ANY_TEXT, Kind, noun
+from tool_simulation.stages.environments.world.verbs import (
+    only_looks,
+    projection,
+    read_name,
+    sense_of,
+)
 
 _DESTROYING = ("cancel", "revoke", "terminate", "wipe")  # beyond the verbs that mean "delete"
 # Endings of names whose values programs pass on, and people do not.
@@ -54,9 +59,12 @@ class Ability:
         }
         for name in required:  # some definitions demand a body of a request that only resets
             if does.assigns and self._is_idle_body(name):
-                blanks = [blank for blank in _BLANKS if self.accepts(name, blank)]
+                tried = (*_BLANKS, *self.schemas[name].get("enum", ()))
+                blanks = [blank for blank in tried if self.accepts(name, blank)]
                 self.implied |= {name: blanks[0]} if blanks else {}
         self.required = [name for name in required if name not in self.implied]
+        self.required += [name for name in self.schemas if self._is_first_of_either(name)]
+        self.projection = projection(tool) if self.kind and not does.writes else ""
         self.dependents: dict[str, list[str]] = tool.parameters.get("dependentRequired", {})
 
         # By argument: the kind of record that it names, and by which field.
@@ -128,12 +136,26 @@ class Ability:
     def make(self, names: tuple[str, ...], rng: Random) -> dict[str, Any]:
         """Believable values for these arguments that agree with each other."""
         if names not in self._makers:
-            properties = {name: self.schemas[name] for name in names}
-            schema = {"type": "object", "properties": properties, "required": list(names)}
+            properties = dict(map(self._as_field, names))
+            schema = {"type": "object", "properties": properties, "required": list(properties)}
             about = self.noun or self.name
             self._makers[names] = value_maker("", schema, about=about, today=self._today)
         made = self._makers[names](rng)
-        return {name: _trimmed(value, self.schemas[name], rng) for name, value in made.items()}
+        fields = zip(names, map(self._as_field, names), strict=True)
+        return {name: _trimmed(made.get(field), schema, rng) for name, (field, schema) in fields}
+
+    def _as_field(self, name: str) -> tuple[str, Schema]:
+        """A whole body goes by the field that it sets. One of any shape is a list of records."""
+        schema, field = self.schemas[name], self.behaviour.sets.get(name, name)
+        if name != "body" or field in self.schemas:
+            return name, schema
+        if field != ANY_TEXT:
+            return field, schema
+        if "type" in schema or not self.shape.label:
+            return name, schema
+        shown = {f: self.shape.fields[f] for f in (self.shape.id, self.shape.label)}
+        record = {"type": "object", "properties": shown, "required": list(shown)}
+        return plural(self.kind), {"type": "array", "items": record}
 
     def accepts(self, name: str, value: Any) -> bool:
         return not value_problems(self._tools, self.name, name, value)
@@ -162,7 +184,10 @@ class Ability:
         schema, does, route = self.schemas[name], self.behaviour, self.tool.route
         if schema.get("deprecated") or schema.get("readOnly") or name == does.paging.get("cursor"):
             return False
-        if schema.get("type") == "null":
+        # A body may repeat a field of the path, as `username_body` does.
+        if schema.get("type") == "null" or name.removesuffix("_body") in self.schemas.keys() - {
+            name
+        }:
             return False
         place = route.places.get(name) if route else None
         if place and place.location in ("header", "cookie"):
@@ -172,6 +197,11 @@ class Ability:
             return False
         known = name in self.pointers or name in self.selectors
         return known or _MECHANICAL.isdisjoint(words(name)[-1:])
+
+    def _is_first_of_either(self, name: str) -> bool:
+        rule = rf"(?i)either {re.escape(name)} or \w+ (should|must) be"
+        stated = re.search(rule, self.schemas[name].get("description", ""))
+        return bool(stated) and not self.behaviour.switch and name not in self.required
 
     def _is_idle_body(self, name: str) -> bool:
         route = self.tool.route

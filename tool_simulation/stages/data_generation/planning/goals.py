@@ -1,5 +1,6 @@
 """Draws a goal: one call that a user could want, with the records that it is about."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -182,20 +183,42 @@ class Goals:
 
     def _fitted(self, goal: Goal, name: str, made: Any) -> Any:
         """For a search, a value that finds something. Otherwise one from a pool, or `made`."""
-        ability, does = goal.ability, goal.ability.behaviour
-        witness, path = goal.records.get(ability.kind), ability.selectors.get(name)
-        if witness and path and not does.catalogue:
-            path = ability.shape.label if path == ANY_TEXT else path
-            found = as_argument(field_of(witness, path), ability.schemas[name])
-            if name in does.searches and path == "path" and isinstance(found, str):
-                found = around_file(name, found)
-            exact = name in does.filters or name in does.searches
-            if exact and found not in (None, []) and ability.accepts(name, found):
-                return found
+        ability = goal.ability
+        found = (
+            self._some_fields(ability) if name == ability.projection else self._finding(goal, name)
+        )
+        if found not in (None, []) and ability.accepts(name, found):
+            return found
         pool = self._pools.get(ability.name, {}).get(name)
         if pool and self._rng.random() < _POOL_SHARE:
             return self._rng.choice(pool)
         return _any_city(self._rng) if name in ability.free_cities else made
+
+    def _finding(self, goal: Goal, name: str) -> Any:
+        """The value with which a search finds the goal's record."""
+        ability, does = goal.ability, goal.ability.behaviour
+        witness, path = goal.records.get(ability.kind), (does.filters | does.searches).get(name)
+        if not (witness and path) or does.catalogue:
+            return None
+        if path == ANY_TEXT and not ability.shape.label:
+            text = next((witness[f] for f in TEXTS if isinstance(witness.get(f), str)), "")
+            return max(re.findall(r"\w+", text), key=len, default=None)
+        path, schema = ability.shape.label if path == ANY_TEXT else path, ability.schemas[name]
+        found = as_argument(field_of(witness, path), schema)
+        if name in does.searches and path == "path" and isinstance(found, str):
+            return around_file(name, found)
+        if isinstance(found, list) and path == ability.shape.id:  # one alone has a simpler tool
+            other = self._cast.pick(ability.kind, goal.records)[path]
+            if other != witness[path] and not is_other_medium(ability.name, other):
+                found += as_argument(other, schema)
+        return found
+
+    def _some_fields(self, ability: Ability) -> Any:
+        shape = ability.shape
+        fields = [name for name in shape.fields if name not in (shape.id, *shape.links)]
+        chosen = self._rng.sample(fields, min(2, len(fields)))
+        is_list = ability.schemas[ability.projection]["type"] == "array"
+        return chosen if is_list else ",".join(chosen) or None
 
     def _is_idle(self, goal: Goal, name: str, value: Any) -> bool:
         """Whether the value is a default, what the record holds already, or a name in use."""

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
+from tool_simulation.core.names import words
 from tool_simulation.stages.data_generation.planning.abilities import Ability
 from tool_simulation.stages.data_generation.planning.cast import Records
+from tool_simulation.stages.environments.world.verbs import read_name
 
 _EXTRAS = (0,) * 7 + (1,) * 2 + (2,)  # optional arguments beyond the one that is due
 _SEARCH_EXTRAS = (0,) * 4 + (1,) * 3 + (2,) * 2 + (3,)
@@ -74,6 +76,8 @@ def _names(ability: Ability, use: int, about: Records, rng: Random) -> set[str]:
         names.update(n for n in optional if n == does.id and not does.switch)
     if does.action == "create" and len(texts := [n for n in optional if n in TEXTS]) == 1:
         names.update(texts if rng.random() < 0.9 else ())
+    if read_name(ability.tool).verb == "login":
+        names.update(n for n in optional if words(n)[-1:] in (("username",), ("password",)))
     if names >= _ONE_END and "tail" in optional:
         names.remove("tail")
     if does.paging.get("order") in names:

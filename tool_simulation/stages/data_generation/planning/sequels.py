@@ -52,7 +52,7 @@ def referring(scene: Scene, tool: Ability, use: int | None, first: Goal, how: st
                 raise Unfit  # the agent has never seen this record's id
             is_new = how == "new" and goal.named[name] == known.get(first.ability.kind)
             goal.change(name, ref=replace(ref, how="new" if is_new else "back"))
-        elif goal.values[name].value in said:
+        elif goal.values[name].value in said or str(goal.values[name].value) in shown:
             goal.change(name, source="earlier")
     if not (shared or prepares(first.ability, tool)):
         raise Unfit

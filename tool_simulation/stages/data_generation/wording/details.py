@@ -93,6 +93,11 @@ class Detail:
             return self.record(voice, self.noun)
         return say_value(self.value, self.slot, voice)
 
+    def in_general(self, voice: Voice) -> str:
+        """The value alone, in the plural if it is a kind of thing: "museums"."""
+        said = self.words(voice)
+        return plural(said) if self.slot.choices and head(said) in table("nouns")["kinds"] else said
+
     def form(self, form: str, voice: Voice, action: Action, many: bool = False) -> str:
         """The value in one of its role's forms. Empty if the role has no such form."""
         role, yes = self.slot.role, str(self.value).lower() != "false"
@@ -169,8 +174,7 @@ class _Blanks(dict[str, str]):
             case "v":
                 return detail.words(voice)
             case "vs":
-                said = detail.words(voice)
-                return plural(said) if head(said) in table("nouns")["kinds"] else said
+                return detail.in_general(voice)
             case "modifier":
                 return re.sub(" (dollars|bucks)$", " dollar", detail.words(voice))
             case "unit":

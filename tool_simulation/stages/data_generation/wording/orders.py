@@ -48,7 +48,7 @@ def request(clause: Clause, whole: bool) -> str:
     else:
         shape = "browse" if action.sense == "find" and clause.wish.browsing else action.sense
     template = voice.template(f"user.{shape}.{mood}")
-    if "{things}" in template and is_mass(clause.noun):
+    while "{things}" in template and is_mass(clause.noun):
         template = voice.plainly(f"user.{shape}.order")
     if "{things}" in template:
         return template.format(things=clause.described(plural(clause.noun)), more=clause.more())

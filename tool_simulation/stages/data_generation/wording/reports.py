@@ -81,12 +81,13 @@ class Report:
         return text
 
     def _reading(self) -> str:
+        it, action = self._clause.phrase(), self._clause.action
         facts = self._news() or list(self._facts(self._result))
+        facts = [fact for fact in facts if str(fact.value) not in it.split()] or facts
         facts = [fact for fact in facts if not _is_secret(fact)]
         facts = [fact for fact in facts if self._is_asked_for(fact)] or facts
         short = [fact for fact in facts if len(str(fact.value)) <= _LONGEST_FACT]
         facts = short[:_MOST_FACTS] if len(facts) > 1 and short else facts[:1]
-        it, action = self._clause.phrase(), self._clause.action
         if not facts:
             return self._say("agent.nothing", it=it)
         label = self._label(facts[0])
@@ -159,12 +160,14 @@ class Report:
         ids = [fact.name for fact in facts if fact.name in ("id", "uid", "number")]
         naming = (self._wish.label_field, *table("nouns")["naming_fields"], *ids)
         own = {fact.name: fact for fact in reversed(facts) if not fact.within}
-        label = next((own[name] for name in naming if name in own), facts[0] if facts else None)
-        if label is None:
+        label = next((own[name] for name in naming if name in own), None)
+        told = [fact for fact in facts if self._is_telling(fact)][:_ROW_FACTS]
+        more = ", ".join(f"{self._label(fact)}: {self._said(fact)}" for fact in told)
+        if label is None and facts and facts[0].name in ("state", "status", "type"):
+            return f"({more})" if more else ""
+        if (label := label or next(iter(facts), None)) is None:
             return ""
         if label.name in ids:  # an id alone tells people nothing
-            told = [fact for fact in facts if self._is_telling(fact)][:_ROW_FACTS]
-            more = ", ".join(f"{self._label(fact)}: {self._said(fact)}" for fact in told)
             return f"{label.value} ({more})" if more else str(label.value)
         if label is not facts[0] and label.value in self._wish.arguments.values():
             return f"{self._said(label)} ({self._said(facts[0])})"

@@ -91,7 +91,8 @@ def name_slots(slots: dict[str, Slot], action: Action) -> None:
     """Gives its part to an argument that is the action's own object."""
     for slot in slots.values():
         whole_body = slot.name == "body" and slot.kind != "text"
-        if action.sense == "create" and slot.kind == "text" and slot.label == action.thing:
+        is_a_name = slot.kind == "text" and not slot.traits.get("quoted")
+        if action.sense == "create" and is_a_name and slot.label == action.thing:
             slot.role, slot.labels = "name", ("name",)
         elif whole_body and action.sense == "delete" and slot.role == "payload":
             slot.role, slot.noun = "id", singular(action.thing)
@@ -107,6 +108,8 @@ def name_slots(slots: dict[str, Slot], action: Action) -> None:
 def read_slot(name: str, schema: Any, required: bool = False, depth: int = 0) -> Slot:
     schema = schema if depth else flatten(schema, depth=3)
     words, kind = prose(name) or name, _kind(schema)
+    if name == "body" and kind == "text" and "type" not in schema:
+        kind = "list"  # any JSON, and not prose
     description = str(schema.get("description", ""))
     role, noun = _role(words, kind, f"{schema.get('format', '')} {description[:300]}")
     if kind == "choice" and role == "other" and "enum" not in schema:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -43,7 +44,8 @@ def say_value(value: Any, slot: Slot, voice: Voice) -> str:
         if len(slot.fields) == 1 or name in table("nouns")["naming_fields"]:
             return say_value(only, slot.fields[name], voice)
     if isinstance(value, list) and (slot.role == "replacements" or all(map(_is_brief, value))):
-        return listed([say_value(item, slot, voice) for item in value])
+        alike = replace(voice, exact=True) if len(value) > 1 else voice
+        return listed([say_value(item, slot, alike) for item in value])
     if isinstance(value, dict | list):  # no sentence holds it, so people paste it
         return as_code(value)
     if value in slot.choices and slot.kind != "number":

@@ -41,6 +41,7 @@ class User:
     ) -> None:
         self._reader, self._voice = reader, voice
         self._topics, self._small_talk = topics, small_talk
+        self._has_asked = False
 
     def say(self, beat: Beat, first: bool) -> str:
         voice = self._voice
@@ -57,6 +58,7 @@ class User:
             case move:
                 text = voice.say(f"user.{move}")
         if beat.wishes:
+            self._has_asked = True
             only = len(beat.wishes) == 1 and beat.wishes[0].effect != "list"
             voice.last_subject = head(beat.wishes[0].noun) if only else ""
         if voice.register in ("terse", "casual") and voice.chance(0.5):
@@ -146,7 +148,7 @@ class User:
         voice = self._voice
         opening, closing = table("user")["registers"][voice.register]["frills"]
         if not first:
-            if voice.register != "terse" and voice.chance(0.5):
+            if self._has_asked and voice.register != "terse" and voice.chance(0.5):
                 sentences.insert(0, voice.say("user.carry_on"))
         elif voice.chance(opening):
             setting = "leisure" if browsing else "work"
@@ -188,7 +190,7 @@ class User:
             by_id = answers and only.noun and not (only.ref and only.ref.how != "id")
             said = say_value(only.value, only.slot, voice) if by_id and voice.chance(0.8) else ""
             if only.noun or voice.chance(0.6):
-                text = voice.say(f"{key}.value", v=said or only.words(voice))
+                text = voice.say(f"{key}.value", v=said or only.in_general(voice))
                 return capital(text) if text.startswith(("the ", f"{only.noun} ")) else text
         telling = all(one.slot.traits.get("telling") for one in details)
         if len(details) <= 3 and (telling or not answers) and voice.chance(0.6):

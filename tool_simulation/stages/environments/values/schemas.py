@@ -7,7 +7,12 @@ from tool_simulation.core.toolset import Schema
 
 MAX_DEPTH = 6
 _COMBINERS = ("$ref", "allOf", "anyOf", "oneOf")
-_IMPLIED_TYPES = {"properties": "object", "items": "array", "prefixItems": "array"}
+_IMPLIED_TYPES = {
+    "properties": "object",
+    "items": "array",
+    "prefixItems": "array",
+    "additionalProperties": "object",
+}
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 _TELLING = {
     "status", "state", "type", "email", "description", "amount", "price", "total", "balance",

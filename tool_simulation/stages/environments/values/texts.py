@@ -32,18 +32,9 @@ _OTHER_PEOPLE = {
 _PLACES = ("city", "location", "address")
 # Pools that say little: any example in the definition knows better.
 WEAK = (
-    "",
-    "name",
-    "type",
-    "status",
-    "word",
-    "code",
-    "key",
-    "value",
-    "category",
-    "filter",
-    "field",
-)
+    "", "name", "type", "status", "word", "code", "key", "value", "category", "filter", "field",
+    "delimiter",
+)  # fmt: skip
 _CODED = re.compile(r"\b(ISO|codes?|abbreviat\w+|(two|three|2|3)[- ]letter|short form)\b", re.I)
 
 
@@ -65,13 +56,17 @@ def _unlimited(meaning: str, name: str, schema: Schema, about: str) -> Maker:
         forms = ("{}", "<adjective:title> {}", "<adjective:title> {}", "{} <2-99>")
         return any_of([template(form.format(example)) for form in forms for example in plain])
     if meaning in ("person", "username") and (own := _OTHER_PEOPLE.get(stems(name))):
-        return any_of([pool(own), pool(own), pool(meaning)])
+        return any_of([pool(own), pool(own), pool(own if meaning == "person" else meaning)])
     if meaning in _PERSONAL:
         return (_in_style(meaning, shown) if meaning == "phone" and shown else None) or pool(
             meaning
         )
     if meaning in _PLACES and (layouts := _place_layouts(description, shown)):
         return any_of([pool(layout) for layout in layouts])
+    if meaning == "postcode" and not shown and re.search("(?i)zip", f"{name} {description}"):
+        return _zip_code
+    if meaning == "field":  # an example may list several
+        shown = [part for each in shown for part in re.split(", ?", each)]
     coded = [each for each in shown if re.search(r"\d", each) and " " not in each]
     if coded and (meaning in ("id", "uuid", "code", "token", "key", "") or meaning in spans()):
         return any_of([_like(example, meaning == "id") for example in coded])
@@ -97,6 +92,11 @@ def _unlimited(meaning: str, name: str, schema: Schema, about: str) -> Maker:
     if wants_code and f"{meaning}.code" in table("words"):
         return pool(f"{meaning}.code")
     return pool(meaning if meaning in table("words") else "word")
+
+
+def _zip_code(draw: Draw) -> str:
+    """That of the object's city, which is in the United States unless it is chosen already."""
+    return str(draw.memo.setdefault("place", pool("us_place")(draw)).split(";")[7])
 
 
 def _place_layouts(description: str, shown: list[str]) -> list[str]:

@@ -89,14 +89,15 @@ class Envelope:
         if properties(items) and self._does.action == "answer":
             if not telling(items, _MOST_FIELDS):
                 items = {"properties": properties(items) | {"title": {"type": "string"}}}
-            return self._findings(schema, self._object(name, items, ""))
+            return self._findings(name, schema, self._object(name, items, ""))
         name = name or "_".join(read_name(self._tool).things)
         make = compile_maker(name, schema, about, self._today)
         return lambda occasion: make(occasion.draw)
 
-    def _findings(self, schema: Schema, item: Filler) -> Filler:
+    def _findings(self, name: str, schema: Schema, item: Filler) -> Filler:
         """Several objects, each of which agrees with the arguments."""
-        count = min(max(schema.get("minItems", 0), 2), schema.get("maxItems", 2))
+        usual = 1 if name == "content" else 2
+        count = min(max(schema.get("minItems", 0), usual), schema.get("maxItems", 2))
 
         def another(occasion: Occasion) -> Any:
             occasion.draw.memo = {}

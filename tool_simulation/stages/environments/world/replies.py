@@ -19,7 +19,12 @@ from tool_simulation.stages.environments.world.operation import Outcome
 from tool_simulation.stages.environments.world.refusals import Refusal
 from tool_simulation.stages.environments.world.scene import Scene
 from tool_simulation.stages.environments.world.spec import Kind, Record, WorldSpec, noun
-from tool_simulation.stages.environments.world.verbs import only_looks, read_name, sense_of
+from tool_simulation.stages.environments.world.verbs import (
+    only_looks,
+    projection,
+    read_name,
+    sense_of,
+)
 
 _MOST_SHOWN = 10  # fields of a written record, where the reply has no schema
 
@@ -55,6 +60,7 @@ class Replier:
         self._envelope = None
         if does.action == "answer" or (not self._shapeless and (does.at or does.receipt)):
             self._envelope = Envelope(spec, tool, {} if self._shapeless else schema, today)
+        self._projection = "" if does.writes else projection(tool)
         self._job_envelope = cache(lambda job: Envelope(spec, _as_own_tool(tool, job), {}, today))
         # What a name adds to a listing in plain text, as list_files_with_sizes does.
         added = set(map(singular, read_name(tool).after))
@@ -69,7 +75,7 @@ class Replier:
     def reply(self, at: Scene, arguments: Record, outcome: Outcome) -> Any:
         payload = None
         if outcome.action != "answer" and (self._shapeless or not self._does.receipt):
-            payload = self._payload(outcome)
+            payload = self._only_asked_fields(self._payload(outcome), arguments)
         envelope, switch = self._envelope, self._does.switch
         if outcome.action == "answer" and switch and self._shapeless:
             envelope = self._job_envelope(str(arguments.get(switch)))
@@ -129,6 +135,20 @@ class Replier:
         if (kind == "array" and not part) or (self._does.each and kind is None):
             return values
         return values[-1] if values else None
+
+    def _only_asked_fields(self, payload: Any, arguments: Record) -> Any:
+        """Narrows records to a call's `fields`, as far as the reply's schema allows."""
+        asked = arguments.get(self._projection) or []
+        names = {*(asked.split(",") if isinstance(asked, str) else map(str, asked))}
+        if names.isdisjoint(self._kind.fields):
+            return payload
+        shown = self._place.get("items", self._place)
+        names |= {self._kind.id, *shown.get("required", ())}
+
+        def narrowed(record: Any) -> Any:
+            return {f: record[f] for f in record if f in names} if type(record) is dict else record
+
+        return list(map(narrowed, payload)) if type(payload) is list else narrowed(payload)
 
     def _line(self, value: Any, record: Record) -> str:
         extras = [f"{path.rpartition('.')[2]}: {reach(record, path)}" for path in self._extras]

@@ -58,7 +58,9 @@ def likely_reply(tool: Tool) -> Schema:
     if not fields and (name.sense == "compute" or meaning_of(thing, number) not in ("", "id")):
         return _object({singular(thing): number})
     fields = fields or usual_fields(name.things) or usual_fields(stems(tool.name))
-    several = name.sense in ("list", "search") and (not fields or fields.keys() & {"name", "title"})
+    several = name.sense in ("list", "search") and (
+        not fields or fields.keys() & {"name", "title", "path"}
+    )
     if several or thing != singular(thing):
         found = _object(fields or {"name": {"type": "string"}, "description": {"type": "string"}})
         holder = thing if thing != singular(thing) else "results"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tool_simulation.core.names import is_id, participle, singular, stems, words
 from tool_simulation.core.toolset import Tool
+from tool_simulation.stages.environments.values import flatten
 from tool_simulation.stages.environments.values.lexicon import table
 
 _PREPOSITIONS = set(words("by for to from in of on with at based using near"))
@@ -23,6 +24,7 @@ _SAID_AS = {
 _LOOKS = ("read", "list", "search", "compute")
 _PLAIN = (*_LOOKS, "create", "update", "delete")
 _TELLING = words("forecast classify detect extract assess explain define parse rank score preview")
+_PROJECTIONS = (("fields",), ("select",), ("attributes", "to", "retrieve"))
 _KEY_WORDS = ("number", "no", "num", "key", "ref", "reference", "code")
 
 
@@ -132,6 +134,15 @@ def only_looks(tool: Tool) -> bool:
     sums = name.verb == "add" and name.nouns in ((), ("number",))
     usual = sums or name.sense in _LOOKS or not (name.sense or tool.route)
     return tool.hints.get("readOnlyHint", usual)
+
+
+def projection(tool: Tool) -> str:
+    """The argument that lists the fields which a reply is to show, or ""."""
+    arguments = tool.parameters.get("properties", {})
+    named = (name for name in arguments if words(name) in _PROJECTIONS)
+    return next(
+        (name for name in named if flatten(arguments[name]).get("type") in ("array", "string")), ""
+    )
 
 
 def past_tense(verb: str) -> str:

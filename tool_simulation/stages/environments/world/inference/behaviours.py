@@ -19,7 +19,7 @@ _INFO = {"size": {"type": "integer"}, "created_at": {"type": "string"}}
 
 def behaviour_of(reading: Reading, drafts: Drafts) -> Behaviour:
     refs = _refs(reading, drafts)
-    if reading.action == "answer" or _only_side_jobs(reading):
+    if reading.action == "answer" or _only_side_jobs(reading) or _reads_media(reading):
         refs = refs if reading.action == "answer" else _refs(reading, drafts, with_id=True)
         return Behaviour("answer", refs=refs, switch=_jobs(reading)[0])
     draft = drafts[reading.kind]
@@ -85,8 +85,8 @@ def _writing(reading: Reading, drafts: Drafts, taken: set[str], links: dict[str,
         if reading.name.verb in ("move", "transfer") and not reading.tool.route:
             placing = set()
         placing |= {n for n in reading.refs if moved or (n not in links and not is_id(n))}
-        if reading.name.things[1:] and not reading.tool.route:  # as in update_issue_type
-            placing -= {n for n in reading.refs if stems(n) == reading.name.things}
+        if not reading.tool.route:  # update_order_type sets its `order_type`
+            placing -= {n for n in reading.refs if stems(n) == stems(reading.tool.name)[1:]}
         links = {name: field for name, field in links.items() if name not in placing}
         taken -= set(reading.refs) - placing - set(links)
     else:
@@ -131,6 +131,12 @@ def _job(reading: Reading, value: str) -> Action:
 
 def _only_side_jobs(reading: Reading) -> bool:
     return set(_jobs(reading)[1].values()) == {"answer"}
+
+
+def _reads_media(reading: Reading) -> bool:
+    """Whether the reply is blocks of encoded data, which no record holds."""
+    blocks = properties(reading.reply).get("content", {}).get("items", {})
+    return reading.action == "read" and "mimeType" in properties(blocks)
 
 
 def _reply(reading: Reading, draft: Draft) -> Parts:

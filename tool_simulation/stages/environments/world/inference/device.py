@@ -87,13 +87,15 @@ def _writer(writer: Reading, draft: Draft) -> Behaviour | None:
             if listed := choices(held := draft.known[found[0]]):
                 listed = [*listed, *(coerce(each, {"enum": listed}) for each in choices(schema))]
                 draft.known[found[0]] = held | {"enum": list(dict.fromkeys(listed))}
-    assigns: dict[str, str | bool] = {}
+    assigns: dict[str, str | int] = {}
     done = past_tense(verb)
     for field in (field for field in near if field not in sets.values()):
         if done in choices(draft.known[field]):
             assigns[draft.field(field, {})] = done
         elif draft.known[field].get("type") == "boolean" and verb in stems(field):
             assigns[draft.field(field, {})] = True
+        elif is_number(draft.known[field]) and verb in ("release", "stop"):
+            assigns[draft.field(field, {})] = 0
     if not sets and not assigns:
         return None
     draft.filled |= dict.fromkeys(echoed)
