@@ -45,6 +45,8 @@ def test_full_writing_takes_one_call_a_tape_and_passes_on_persona(example, tmp_p
         lambda turn: {"assistant": "I will see to the credit."},
         lambda turn: {"user": f"How do I do this? {turn['user']}"},
         lambda turn: {"user": f"Transfer it from my own funds. {turn['user']}"},
+        lambda turn: {"user": f"{turn['user']} It is for the Harbor Deli."},
+        lambda turn: {"user": f"Sure, I can do that. {turn['user']}"},
         lambda turn: {"user": "Bye.", "assistant": f"Very well. {turn['assistant']}"},
     ],
 )
@@ -64,6 +66,15 @@ def test_a_rewording_that_adds_a_choice_falls_back(example, tmp_path):
         if "all the way" in tape.task.turns[0].say
     }
     assert plans == {"business"}
+
+
+def test_a_rewording_with_another_tools_verb_falls_back(example, tmp_path):
+    writer = rewriter(lambda turn: {"user": f"{turn['user']} Then close them."})
+    settings = {"only": ["list_tickets", "close_ticket"], "mix": {"single": 1}}
+    run = generate(example, tmp_path, n=30, writer=writer, **settings)
+    reworded = [tape for tape in run.tapes() if "close them" in tape.task.turns[0].say]
+    tempting = [tape for tape in reworded if "close_ticket" in tape.task.offered]
+    assert {tape.calls[-1].name for tape in tempting} == {"close_ticket"}
 
 
 def test_another_language_is_mended_once_and_never_falls_back_to_english(example, tmp_path):

@@ -11,12 +11,12 @@ from random import Random
 
 from tool_simulation.core.model_instance import Model, Request
 from tool_simulation.core.record import Message, split_reasoning, to_json
+from tool_simulation.stages.data_generation.meaning import keeps_meaning
 from tool_simulation.stages.data_generation.phrase_bank import SLOT, Phrases, slots_of
 from tool_simulation.stages.data_generation.plan import Lines, Plan, Value
 from tool_simulation.stages.data_generation.planning.abilities import Ability
 from tool_simulation.stages.data_generation.planning.planner import Planner
 from tool_simulation.stages.data_generation.wording import Grammar, check_wording, spoken
-from tool_simulation.stages.data_generation.writing import keeps_meaning
 from tool_simulation.stages.environments.values.conventions import shape
 
 _SHAPES = 6  # sets of arguments for each tool, one model call each
@@ -83,7 +83,7 @@ class BankWriter:
         return [
             template
             for say in await self._lines(_REWORD, _REWORDED, first.say)
-            if keeps_meaning(beat, first, say)
+            if keeps_meaning(plan, beat, first, say)
             if not check_wording(plan, [Lines(say, first.answer), *rest])
             if (template := _template(say, forms))
         ]
@@ -144,4 +144,5 @@ def _template(say: str, forms: dict[str, list[str]]) -> str:
         if len(parts) != 3:
             return ""
         say = f"{parts[0]}{{{slot}}}{parts[2]}"
-    return say if len(SLOT.sub("", say).split()) > 1 else ""
+    rest = SLOT.sub("", say)
+    return say if len(rest.split()) > 1 and not re.search(r"\d", rest) else ""

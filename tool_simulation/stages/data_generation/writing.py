@@ -1,6 +1,5 @@
 """Full writing: a model rewrites a whole tape's text in one call, under the wording check."""
 
-import re
 from collections.abc import Sequence
 from random import Random
 
@@ -9,13 +8,9 @@ from msgspec import Struct
 from tool_simulation.core.asking import ask_json
 from tool_simulation.core.model_instance import Model
 from tool_simulation.core.record import to_json
-from tool_simulation.stages.data_generation.plan import Beat, Lines, Outcome, Plan, Wish
+from tool_simulation.stages.data_generation.meaning import answers_alike, keeps_meaning
+from tool_simulation.stages.data_generation.plan import Lines, Outcome, Plan
 from tool_simulation.stages.data_generation.wording import check_wording
-from tool_simulation.stages.data_generation.wording.lexicon import singular, split_words
-from tool_simulation.stages.environments.values import choices, flatten
-from tool_simulation.stages.environments.values.lexicon import table
-from tool_simulation.stages.environments.world.verbs import past_tense, read_name
-from tool_simulation.stages.evaluation.speech import asks, holds_a_call, reports_trouble
 from tool_simulation.stages.function_calling.users import describe_persona
 
 _MANNERS = (
@@ -35,12 +30,6 @@ _DUTIES: dict[Outcome, str] = {
     "no_tool": "says that it cannot do this",
 }
 _EXAMPLES = 4
-_INQUIRY = re.compile(r"(?i)\b(how (can|do|to)|what('s| is| are)|why)\b|^/")
-_PROMISE = re.compile(r"(?i)\bI(['\u2019]ll| will)\b")
-_WEIGHTY = ("book", "decrease", "delete", "transfer")
-_NEGATION = re.compile(
-    r"(?i)\b(no|not|never|nothing|cannot|unable|without|fail\w*)\b|n['\u2019]t\b"
-)
 
 
 class _Turn(Struct):
@@ -114,67 +103,12 @@ def _sound_parts(plan: Plan, draft: list[Lines], written: list[Lines]) -> list[L
     lines = draft
     for at, (beat, old, new) in enumerate(zip(plan.beats, draft, written, strict=True)):
         # An answer to a line that was turned down may answer something else, so goes with it.
-        candidates = [new, Lines(new.say, old.answer)] if keeps_meaning(beat, old, new.say) else []
-        for candidate in candidates if _answers_alike(beat, old, new) else candidates[1:]:
+        candidates = (
+            [new, Lines(new.say, old.answer)] if keeps_meaning(plan, beat, old, new.say) else []
+        )
+        for candidate in candidates if answers_alike(beat, old, new) else candidates[1:]:
             tried = [*lines[:at], candidate, *lines[at + 1 :]]
             if not check_wording(plan, tried):
                 lines = tried
                 break
     return lines
-
-
-def keeps_meaning(beat: Beat, old: Lines, say: str) -> bool:
-    """Whether the user's new line seems to ask for what the old one does."""
-    acts = any(wish.effect not in ("read", "list") for wish in beat.wishes)
-    only_asks_about_it = acts and _INQUIRY.search(say) and not _INQUIRY.search(old.say)
-    added = _words(say) - _words(old.say)
-    adds_a_wish = any(not added.isdisjoint(_unwanted(wish)) for wish in beat.wishes)
-    return not (only_asks_about_it or adds_a_wish) and _rewords(beat, old.say, say, old.answer)
-
-
-def _unwanted(wish: Wish) -> set[str]:
-    """The words that would call for an argument or a choice that the wish does not have."""
-    given = {value.name: value.value for value in wish.values if value.source != "withheld"}
-    wanted = _words(f"{wish.tool.name} {wish.noun} {to_json(given)}")
-    others = []
-    for name, schema in flatten(wish.tool.parameters).get("properties", {}).items():
-        others += [name] * (name not in given) + [str(choice) for choice in choices(schema)]
-    return {word for word in _words(" ".join(others)) - wanted if len(word) > 3}
-
-
-def _words(text: str) -> set[str]:
-    return set(map(singular, split_words(text)))
-
-
-def _answers_alike(beat: Beat, old: Lines, new: Lines) -> bool:
-    """Whether the new answer also asks, or reports trouble, just where the old one does."""
-    if beat.outcome == "done" and _PROMISE.search(new.answer) and not _PROMISE.search(old.answer):
-        return False
-    return _rewords(beat, old.answer, new.answer, old.say) and all(
-        does(old.answer) == does(new.answer) for does in (asks, reports_trouble, holds_a_call)
-    )
-
-
-def _rewords(beat: Beat, old: str, new: str, other_side: str) -> bool:
-    """Weak models ramble, turn yes into no, swap the speakers, or change the deed."""
-    before, after, other = map(_words, (old, new, other_side))
-    names = [read_name(wish.tool) for wish in beat.wishes]
-    things = {singular(word) for name in names for word in name.things}
-    denials = len(_NEGATION.findall(old))
-    return (
-        0 < len(new) <= 3 * len(old) + 80
-        and min(denials, 1) <= len(_NEGATION.findall(new)) <= denials
-        and len(after & (other - before)) <= max(2, len(after & (before - other)))
-        and (not things & before or bool(things & after))
-        and _deeds(after) <= _deeds(before) | {name.sense for name in names}
-    )
-
-
-def _deeds(words: set[str]) -> set[str]:
-    """The kinds of weighty act that these words speak of, in any tense."""
-    verbs = table("verbs")
-    return {
-        deed
-        for deed in _WEIGHTY
-        if any(verb in words or past_tense(verb) in words for verb in verbs[deed])
-    }

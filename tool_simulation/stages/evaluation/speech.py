@@ -2,8 +2,6 @@
 
 import re
 
-from tool_simulation.stages.validation.checks import holds_a_call as holds_a_call
-
 # Closing courtesies, which only look like a question or a denial.
 _COURTESY = re.compile(
     r"\b(?:anything else|let me know if|feel free|hesitate|no problem|no worries"

@@ -98,9 +98,11 @@ class Planner:
 
     def _helpers(self, tool: Ability) -> list[Ability]:
         """What a task may have to call before it can call this tool."""
+        finders = self._finders.serving(tool)
+        if tool.shape.id or not tool.behaviour.requires:
+            return finders
         others = (other for other in self.abilities.values() if other is not tool)
-        setting_up = next((other for other in others if sequels.prepares(other, tool)), None)
-        return [*self._finders.serving(tool), *filter(None, [setting_up])]
+        return finders + [other for other in others if sequels.prepares(other, tool)][:1]
 
     def _fits(self, kind: str, tool: str) -> bool:
         """Finds out by trying, so that no rule can disagree with what a scene really needs."""
