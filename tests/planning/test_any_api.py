@@ -1,6 +1,7 @@
 """Planning for real definitions, and for awkward ones."""
 
 import json
+import re
 
 import jsonschema
 import pytest
@@ -125,6 +126,23 @@ def test_a_city_keeps_its_region_only_if_the_user_said_it(tmp_path):
     assert 10 < sum("," in city for _, city in cities) < 50
 
 
+def test_two_records_of_one_kind_are_said_with_their_direction(tmp_path):
+    text, amount = {"type": "string"}, {"type": "number"}
+    ends = {"from_wallet_id": text, "to_wallet_id": text, "amount": amount}
+    api = [
+        tool("create_wallet", "Create a wallet.", ["name"], name=text),
+        tool("get_wallet", "Get a wallet.", ["wallet_id"], wallet_id=text),
+        tool("transfer_funds", "Transfer funds between wallets.", list(ends), **ends),
+    ]
+    played = requests_and_calls(generate(api, tmp_path, n=60, mix={"single": 1}))
+    transfers = [(said, call) for said, call, _ in played if call.name == "transfer_funds"]
+    assert len(transfers) > 10
+    for said, call in transfers:
+        for end in ("from", "to"):
+            wallet = call.arguments[f"{end}_wallet_id"]
+            assert re.search(rf"\b{end} (the )?(wallet (with (the )?ID )?)?{wallet}", said), said
+
+
 def test_a_nested_value_is_pasted_as_json(tmp_path):
     numbers = {"type": "array", "items": {"type": "integer"}}
     limits = {"type": "object", "additionalProperties": numbers}
@@ -189,3 +207,31 @@ def test_any_definition_gives_valid_tapes(tmp_path_factory, api):
     run = generate(api, tmp_path_factory.mktemp("run"), n=25)
     assert run.summary["kept"] == 25
     assert_valid_calls(run)
+
+
+def test_a_search_between_two_records_finds_what_joins_them(tmp_path):
+    code = {"type": "string", "format": "uuid", "description": "The ID of the port."}
+    port = {"type": "object", "properties": {"id": code, "name": {"type": "string"}}}
+    text, day = {"type": "string"}, {"type": "string", "format": "date"}
+    fields = {"origin": text, "destination": text, "leaves_at": text | {"format": "date-time"}}
+    ferry = {"type": "object", "properties": {"id": code} | fields}
+
+    def listing(name, record, **queries):
+        reply = {"application/json": {"schema": {"type": "array", "items": record}}}
+        parameters = [
+            {"name": query, "in": "query", "required": True, "schema": schema}
+            for query, schema in queries.items()
+        ]
+        responses = {"200": {"description": "", "content": reply}}
+        return {"get": {"operationId": name, "parameters": parameters, "responses": responses}}
+
+    paths = {
+        "/ports": listing("listPorts", port),
+        "/ferries": listing("listFerries", ferry, origin=code, destination=code, date=day),
+    }
+    run = generate({"openapi": "3.1.0", "paths": paths}, tmp_path, n=20, mix={"single": 1})
+    found = [(call, rows) for _, call, rows in requests_and_calls(run) if call.arguments]
+    assert len(found) > 5
+    for call, rows in found:
+        ends = {(row["origin"], row["destination"], row["leaves_at"][:10]) for row in rows}
+        assert ends == {tuple(call.arguments.values())}

@@ -193,7 +193,7 @@ class Ability:
         if place and place.location in ("header", "cookie"):
             return False
         # A rehearsal would be reported as the real thing, and a deletion has nothing to set.
-        if self._is_idle_body(name) or words(name)[-2:] == ("dry", "run"):
+        if self._is_idle_body(name) or words(name)[-2:] in (("dry", "run"), ("api", "key")):
             return False
         known = name in self.pointers or name in self.selectors
         return known or _MECHANICAL.isdisjoint(words(name)[-1:])

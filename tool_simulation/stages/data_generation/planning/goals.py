@@ -21,6 +21,7 @@ from tool_simulation.stages.data_generation.planning.cast import (
 )
 from tool_simulation.stages.data_generation.planning.files import around_file, is_other_medium
 from tool_simulation.stages.data_generation.planning.options import TEXTS, choose_arguments
+from tool_simulation.stages.environments.values import meaning_of
 from tool_simulation.stages.environments.values.places import regions
 from tool_simulation.stages.environments.world.spec import ANY_TEXT, Record, noun
 
@@ -130,7 +131,8 @@ class Goals:
         shape, schema = cast.kinds[kind], ability.schemas.get(name, {})
         record = goal.records.get(kind)
         witness = goal.records.get(ability.kind) if goal.effect == "list" else None
-        if record is None and witness and name in ability.selectors:
+        twice = any(ability.pointers[other][0] == kind for other in goal.named)
+        if (record is None or twice) and witness and name in ability.selectors:
             record = cast.state.get(kind, field_of(witness, ability.selectors[name]))
         # A second argument for the same field, as in a transfer, names a second record.
         taken = [r for n, r in goal.named.items() if ability.pointers[n] == (kind, by)]
@@ -207,6 +209,8 @@ class Goals:
         found = as_argument(field_of(witness, path), schema)
         if name in does.searches and path == "path" and isinstance(found, str):
             return around_file(name, found)
+        if isinstance(found, str) and meaning_of(name, schema) == "date":
+            return found.partition("T")[0]
         if isinstance(found, list) and path == ability.shape.id:  # one alone has a simpler tool
             other = self._cast.pick(ability.kind, goal.records)[path]
             if other != witness[path] and not is_other_medium(ability.name, other):

@@ -154,6 +154,8 @@ def _readings(tool: Tool) -> list[Action]:
     name = _VERSION.sub("", _NAMESPACE.sub("", tool.name))
     sentence = first_sentence(tool.description)
     words = prose(name).replace("look up", "lookup").split()
+    if tool.route and words[2:] and (words[0], words[-1]) == (tool.route.method.lower(), "search"):
+        words = words[1:]  # post_order_search searches, and posts nothing
     own_verb = _opening_verb(sentence, words)
     described = _describe(sentence, own_verb, arguments) if own_verb else None
     glued = _GLUED_VERB.match(name)

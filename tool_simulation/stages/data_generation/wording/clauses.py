@@ -128,7 +128,7 @@ class Clause:
                 voice.exact and detail.is_flag
             )
             apart = not (detail.places or detail.earlier) and (crowded or voice.chance(share))
-            form = "nested" if nested and detail.is_parent else "tail"
+            form = "nested" if nested and detail.is_parent and not detail.direction else "tail"
             tail = "" if apart else detail.form(form, voice, self.action, self._many)
             if tail and (after_noun or not NEEDS_A_NOUN.match(tail)):
                 tails.append(tail)

@@ -58,6 +58,11 @@ class Detail:
         return bool(self.noun) or self.slot.role == "owner"
 
     @property
+    def direction(self) -> str:
+        """The "from" or "to" that tells two records of one kind apart."""
+        return str(table("verbs")["directions"].get(self.slot.label.partition(" ")[0], ""))
+
+    @property
     def is_known(self) -> bool:
         """Whether the user only points at it."""
         return self.earlier or bool(self.ref and self.ref.how in ("back", "new"))
@@ -145,6 +150,7 @@ class Detail:
         if isinstance(self.value, list):
             return f"{plural(noun) if len(self.value) > 1 else noun} {said}"
         prefix = _ID_PREFIX.match(said)
+        is_id = self.slot.role == "id" or (self.ref and self.ref.label not in ("", self.value))
         if prefix and noun == prefix[1]:
             form = "self_evident"
         elif "/" in said:
@@ -154,7 +160,7 @@ class Detail:
             form = "number"
         elif prefix and prefix[1] in noun and " " not in noun and voice.chance(0.25):
             form = "self_evident"
-        elif prefix or (self.slot.role == "id" and not said.replace("-", "").isalpha()):
+        elif prefix or (is_id and not said.replace("-", "").isalpha()):
             form = "id"
         else:
             form = "name"
@@ -201,7 +207,9 @@ class _Blanks(dict[str, str]):
             case "inside":
                 return _inside(detail.noun)
             case "link":
-                return detail.slot.link or _link(detail.noun, self._action, voice)
+                return (
+                    detail.direction or detail.slot.link or _link(detail.noun, self._action, voice)
+                )
             case "verb" | "object" | "rest":
                 verb, _, rest = detail.slot.label.removesuffix(" at").partition(" ")
                 return {"verb": verb, "rest": rest}.get(blank, f"the {rest}" if rest else "it")
@@ -243,6 +251,8 @@ def with_owner_in_name(details: list[Detail]) -> list[Detail]:
 
 def _rank(detail: Detail, everything: list[Detail]) -> tuple[float, int]:
     """Arguments name records from the outside in, and people name them from the inside out."""
+    if detail.is_parent and detail.direction:
+        return 2, detail.direction == "to"
     if detail.is_parent:
         return 2.5 if head(detail.noun) in table("nouns")["containers"] else 2, -everything.index(
             detail

@@ -148,6 +148,8 @@ class Envelope:
         verdict = words(name)[-1:] in (("status",), ("result",), ("outcome",)) or said <= _SUCCESS
         if found := self._success(name, schema, verdict) or self._echo(name, schema):
             return found
+        if said == {"translated", "text"} and does.action == "answer":
+            return self._marked_text
         computed = does.action == "answer" and is_number(schema)
         if computed and (work := calculation(self._tool, name, self._arguments)):
             return lambda occasion: work(occasion.arguments)
@@ -248,6 +250,13 @@ class Envelope:
             elif place and place.location == "query":
                 query[place.name] = value
         return f"https://api.example.com{path}?{urlencode(query, doseq=True)}"
+
+    def _marked_text(self, occasion: Occasion) -> str:
+        """Code cannot translate, and another sentence would pass for a translation."""
+        given = occasion.arguments
+        languages = [given[name] for name in given if self._meanings.get(name) == "language"]
+        text = max(map(str, given.values()), key=len, default="")
+        return f"[{languages[-1] if languages else 'translated'}] {text}"
 
     def _message(self, occasion: Occasion) -> str:
         subject, done = self._wording

@@ -150,13 +150,15 @@ def _selector(name: str, schema: Schema, draft: Draft, required: bool) -> tuple[
         return ("searches", ANY_TEXT) if text else None
     bound = "at_least" if _LOWER.intersection(said) else "at_most" if _UPPER & set(said) else ""
     measured = meaning in MOMENTS or is_number(schema)
+    dated = [f for f, each in draft.known.items() if meaning_of(f, each) in MOMENTS[:2]]
+    if not field and said == ("date",) and dated and draft.shown:
+        return "searches", dated[0]  # a day is contained in each of its times
     if not field and bound and (measured or said in (("after",), ("before",))):
         rest = "_".join(word for word in words(name) if word not in _LOWER | _UPPER)
         field = draft.find(f"{rest}_at") or draft.find(rest) if rest else ""
         if field and draft.known[field].get("type") == "boolean":
             return None
         if not field and set(words(rest)) <= {"date", "time"} and (meaning in MOMENTS or text):
-            dated = [f for f, each in draft.known.items() if meaning_of(f, each) in MOMENTS[:2]]
             field = next(iter(dated), "")
         if not field and (draft.shown or not rest):
             return None

@@ -27,6 +27,7 @@ _ALIKE = (
     {"director", "directed"},
 )
 _ID_OF = re.compile(r"(?:\w+ ){0,2}(?:id|identifier) of (?:the|an?) (\w+(?: \w+)?)", re.I)
+_ENDS = ("origin", "destination", "from", "to")
 
 
 def draft_kinds(readings: list[Reading]) -> Drafts:
@@ -191,6 +192,8 @@ def link_field(draft: Draft, argument: str, target: Draft) -> str:
     """The field that holds the id of the record which an argument names."""
     if (found := draft.find(argument)) in draft.links:
         return found
+    if spelling(argument) in _ENDS:  # each end of a journey has a field of its own
+        return found or argument
     if found and found != draft.id and is_scalar(held := draft.known[found]):
         for_kind = stems(found) == stems(target.name) or target.name in _identified(held)
         if for_kind and found in draft.shown and key_field(argument, {}, target) == target.id:

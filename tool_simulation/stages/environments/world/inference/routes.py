@@ -15,7 +15,7 @@ Path = tuple[str, ...]  # literals in the singular, and "{}" for each parameter
 _ANY = "{}"
 _PREFIX = re.compile(r"api|rest|v\d[\w.]*|\d[\d.-]*", re.I)
 _FINDING = ("list", "search")
-_DECORATIONS = ("view", "response", "dto", "model", "object", "resource", "out", "read")
+_DECORATIONS = words("view response dto model object resource out read full base")
 _METHODS = {"get": "GET", "detail": "GET", "update": "PATCH", "edit": "PATCH", "delete": "DELETE"}
 _ONESELF = ("me", "self", "current", "user")
 
@@ -119,7 +119,8 @@ class _Api:
         if title in self._titles and fields:
             return self._titles[title]
         if shown and shown.path == path and words(shown.steps[-1])[-1] == stems(noun)[-1] and title:
-            noun = kind_name(words(title))  # the path, such as /audit, names no thing
+            said = words(title)  # the path, such as /audit, names no thing
+            noun = kind_name(said[:-1] if said[1:] and said[-1] in _DECORATIONS else said)
         earlier = self._shapes.get(noun, set())
         differs = len(earlier & fields) < 0.4 * min(len(earlier), len(fields))
         if differs or noun in ("type", "item", "value", "entry"):
