@@ -1,6 +1,6 @@
 """Runs one experiment of docs/results.md, or continues it, and records its figures.
 
-python -m experiments.run example|assistant|baseline [--data DIR] [--out DIR]
+python -m experiments.run example|assistant|bank|baseline [--data DIR] [--out DIR]
 """
 
 import argparse
@@ -22,13 +22,12 @@ from tool_simulation.stages.evaluation.statistics import Tally, pass_rate
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LARGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 QUESTIONS = "BFCL_v4_multiple.json"
-MINUTES = 20
 
 
 def example(_: Path, out: Path) -> dict[str, Any]:
     """The example API with every kind of task, scored on its test split."""
     api = resources.files("tool_simulation") / "example" / "api.json"
-    tapes = generate(str(api), out / "tapes", n=1500, test_share=0.15)
+    tapes = generate(str(api), out / "tapes", n=4400)
     training = tune(tapes, out, batch=8)
     scored = score(tapes, out, agent=f"local/{out / 'model'}")
 
@@ -45,15 +44,24 @@ def example(_: Path, out: Path) -> dict[str, Any]:
     }
 
 
-def assistant(data: Path, out: Path) -> dict[str, Any]:
+def assistant(data: Path, out: Path, **wording: Any) -> dict[str, Any]:
     """Tapes from tools.json alone, scored on other people's questions."""
-    tapes = generate(
-        data / "tools.json", out / "tapes", n=3700, mix={"single": 1}, max_tools=3, system=""
-    )
+    settings = {"n": 5500, "mix": {"single": 1}, "max_tools": 3, "system": ""} | wording
+    tapes = generate(data / "tools.json", out / "tapes", **settings)
     training = tune(tapes, out, batch=16, until_call=True)
     system = next(iter(tapes.tapes("train"))).task.context[0].text  # only the date
     scored = score(data / QUESTIONS, out, agent=f"local/{out / 'model'}", system=system)
-    return by_half(scored, data) | {"training": training}
+    return by_half(scored, data) | {"training": training, "wording": tapes.summary["wording"]}
+
+
+def bank(data: Path, out: Path) -> dict[str, Any]:
+    """The same, with a phrase bank that the larger model writes."""
+    phrases = out / "phrases.yaml"
+    writer = {"name": f"local/{LARGE}", "max_tokens": 200, "temperature": 0.7}
+    generate(
+        data / "tools.json", out / "first", n=1, wording="bank", phrases=phrases, writer=writer
+    )
+    return assistant(data, out, phrases=phrases)
 
 
 def baseline(data: Path, out: Path) -> dict[str, Any]:
@@ -74,7 +82,7 @@ def baseline(data: Path, out: Path) -> dict[str, Any]:
 
 
 def tune(tapes: Run, out: Path, **recipe: Any) -> dict[str, Any]:
-    recipe |= {"epochs": 1, "minutes": MINUTES, "score": 0}
+    recipe |= {"epochs": 1, "rate": 7e-4, "score": 0}
     done = train(tapes, base=SMALL, out=out / "model", progress=progress_bar, **recipe).done
     assert done
     return asdict(done)
@@ -107,7 +115,7 @@ def rate(scored: Run, among: set[str] | None = None) -> dict[str, Any]:
 
 
 def main() -> None:
-    experiments = {one.__name__: one for one in (example, assistant, baseline)}
+    experiments = {one.__name__: one for one in (example, assistant, bank, baseline)}
     parser = argparse.ArgumentParser(description="Runs one experiment of docs/results.md.")
     parser.add_argument("name", choices=experiments)
     parser.add_argument("--data", type=Path, default=Path("../shared/assistant"))

@@ -11,6 +11,7 @@ from tool_simulation.core.episode import Episode
 from tool_simulation.pipelines.run import Run
 
 _WIDTH = 100
+_WRITERS = {"grammar": "the grammar", "bank": "the phrase bank", "full": "the model"}
 _EPISODES_READ = 300  # to find a sample and each reason's example
 
 
@@ -45,11 +46,14 @@ def _show_plan(summary: dict[str, Any]) -> None:
     shares = [
         f"{coverage[p]:.0%} of {p.replace('_', ' ')}" for p in parts if coverage[p] is not None
     ]
+    wording = summary.get("wording", {})
+    by_whom = ", ".join(f"{_WRITERS[route]} {count:,}" for route, count in wording.items())
     lines = {
         "Covers": ", ".join(shares),
         "Not called": one_line(", ".join(coverage["uncovered"])),
         "Mix": ", ".join(f"{kind} {count / kept:.0%}" for kind, count in summary["mix"].items()),
         "No such task here": ", ".join(summary.get("impossible_kinds", ())),
+        "Worded by": by_whom if summary["model_calls"] or "bank" in wording else "",
         "Variety": f"{summary['variety']['vocabulary']:,} different words in users' turns; "
         f"{summary['several_calls']:.0%} of tapes have several calls",
     }

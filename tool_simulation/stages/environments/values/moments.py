@@ -92,6 +92,9 @@ def moment_maker(meaning: str, name: str, schema: Schema, about: str, today: dat
         hour = draw.between(16, 37) * 1_800
         # Mostly soon, but some in other years, or a model learns never to read the year.
         days = draw.between(1, _HORIZONS[draw.between(0, len(_HORIZONS) - 1)])
+        # The first days of a month are said with one figure and written with two.
+        if days > 31 and draw.random() < 0.4:
+            days += draw.between(1, 9) - (today + timedelta(days)).day
         start = draw.memo.setdefault("ahead", days * DAY + hour)
         if said & _LAST or said & {"expire", "expiry", "expiration"}:
             return start + (draw.between(1, 6) * 1_800 if by_hours else draw.between(1, 12) * DAY)
