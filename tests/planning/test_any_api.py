@@ -143,6 +143,26 @@ def test_two_records_of_one_kind_are_said_with_their_direction(tmp_path):
             assert re.search(rf"\b{end} (the )?(wallet (with (the )?ID )?)?{wallet}", said), said
 
 
+def test_answers_about_one_number_never_clash(tmp_path):
+    reply = {"type": "object", "properties": {"canLift": {"type": "boolean"}}}
+    api = [tool("check_lift", "Check a load.", ["weight"], weight={"type": "number"})]
+    api[0]["response"] = reply
+    played = requests_and_calls(generate(api, tmp_path, n=60, mix={"single": 1}))
+    answers = sorted((call.arguments["weight"], result["canLift"]) for _, call, result in played)
+    verdicts = [verdict for _, verdict in answers]
+    assert verdicts == sorted(verdicts, reverse=True) and len(set(verdicts)) == 2
+
+
+def test_a_list_that_is_one_page_of_many_is_reported_with_its_total(tmp_path):
+    api = [
+        tool("create_crate", "Create a crate.", ["name"], name={"type": "string"}),
+        tool("list_crates", "List the crates."),
+    ]
+    run = generate(api, tmp_path, n=20, mix={"single": 1})
+    answers = [t.task.turns[0].answer for t in run.tapes() if t.calls[0].name == "list_crates"]
+    assert answers and all(answer.startswith("I found 200 crates, ") for answer in answers)
+
+
 def test_a_nested_value_is_pasted_as_json(tmp_path):
     numbers = {"type": "array", "items": {"type": "integer"}}
     limits = {"type": "object", "additionalProperties": numbers}
@@ -165,6 +185,10 @@ def test_files_suit_the_tools_that_deal_with_them(shared, tmp_path):
     assert {"read_media_file", "list_directory_with_sizes"} <= {call.name for _, call, _ in played}
     for _, call, result in played:
         assert call.arguments.get("path", "").endswith(".png") == (call.name == "read_media_file")
+        if call.name == "read_media_file":
+            assert [(one["type"], one["mimeType"]) for one in result["content"]] == [
+                ("image", "image/png")
+            ]
         if call.name == "list_directory_with_sizes":
             assert "size: " in result["content"] or result["content"].startswith("No ")
 

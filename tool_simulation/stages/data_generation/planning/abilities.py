@@ -6,7 +6,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from tool_simulation.core.names import plural, words
+from tool_simulation.core.names import is_id, plural, words
 from tool_simulation.core.toolset import Schema, Tool, Toolset
 from tool_simulation.stages.data_generation.plan import Effect
 from tool_simulation.stages.data_generation.planning.cast import as_argument
@@ -31,6 +31,7 @@ _DESTROYING = ("cancel", "revoke", "terminate", "wipe")  # beyond the verbs that
 # Endings of names whose values programs pass on, and people do not.
 _MECHANICAL = {"at", "cursor", "etag", "id", "ids", "sha", "token", "uid", "uuid"}
 _STATED_DEFAULT = re.compile(r"(?i)\bdefault(?:s| value)?(?: is| to|:) ?['\"`]?([\w.-]*\w)")
+_ONE_OF_SEVERAL = re.compile(r"(?i)\brequired (when|for)\b|\beither \w+ or \w+ (should|must) be")
 _BLANKS: tuple[Any, ...] = ({}, [], False, 0, "", None)
 _ODD_MINUTES = re.compile(r"(?<=\dT\d\d):(?!00:00|30:00)\d\d:\d\d")
 _PAGING = {"page": (2, 3), "size": (2, 3, 10, 15), "offset": (5, 10)}
@@ -63,8 +64,9 @@ class Ability:
                 blanks = [blank for blank in tried if self.accepts(name, blank)]
                 self.implied |= {name: blanks[0]} if blanks else {}
         self.required = [name for name in required if name not in self.implied]
-        self.required += [name for name in self.schemas if self._is_first_of_either(name)]
+        self.required += self._needed_in_prose()
         self.projection = projection(tool) if self.kind and not does.writes else ""
+        self.showable = self._showable() if self.projection else []
         self.dependents: dict[str, list[str]] = tool.parameters.get("dependentRequired", {})
 
         # By argument: the kind of record that it names, and by which field.
@@ -95,7 +97,7 @@ class Ability:
     @property
     def browses(self) -> bool:
         """Whether it looks around the world at large, as a shopper or a traveller would."""
-        outside = self.behaviour.catalogue or (self.reads and not self.kind)
+        outside = self.behaviour.catalogue or bool(self.reads and self.schemas and not self.kind)
         return outside and not (self.pointers or self.behaviour.paging)
 
     @cached_property
@@ -182,6 +184,8 @@ class Ability:
 
     def _sayable(self, name: str) -> bool:
         schema, does, route = self.schemas[name], self.behaviour, self.tool.route
+        if name == self.projection:
+            return bool(self.showable)
         if schema.get("deprecated") or schema.get("readOnly") or name == does.paging.get("cursor"):
             return False
         # A body may repeat a field of the path, as `username_body` does.
@@ -198,10 +202,17 @@ class Ability:
         known = name in self.pointers or name in self.selectors
         return known or _MECHANICAL.isdisjoint(words(name)[-1:])
 
-    def _is_first_of_either(self, name: str) -> bool:
-        rule = rf"(?i)either {re.escape(name)} or \w+ (should|must) be"
-        stated = re.search(rule, self.schemas[name].get("description", ""))
-        return bool(stated) and not self.behaviour.switch and name not in self.required
+    def _showable(self) -> list[str]:
+        """The fields that the records have and that a call may ask to see."""
+        shape, schema = self.shape, self.schemas[self.projection]
+        fields = (name for name in shape.fields if name not in (shape.id, *shape.links))
+        return [f for f in fields if self.accepts(self.projection, as_argument(f, schema))]
+
+    def _needed_in_prose(self) -> list[str]:
+        """Of ids of which a call must have one, though the schema does not say so, the first."""
+        ids = [name for name in self.schemas if is_id(name) and name not in self.required]
+        needed = [n for n in ids if _ONE_OF_SEVERAL.search(self.schemas[n].get("description", ""))]
+        return needed[:1] if len(needed) > 1 and not self.behaviour.switch else []
 
     def _is_idle_body(self, name: str) -> bool:
         route = self.tool.route

@@ -134,6 +134,10 @@ class Goals:
         twice = any(ability.pointers[other][0] == kind for other in goal.named)
         if (record is None or twice) and witness and name in ability.selectors:
             record = cast.state.get(kind, field_of(witness, ability.selectors[name]))
+        subject = goal.records.get(ability.kind) if name not in ability.writers else None
+        if record is None and subject and goal.effect in ("read", "update", "delete"):
+            link = next((f for f, target in ability.shape.links.items() if target == kind), "")
+            record = cast.state.get(kind, subject[link]) if subject.get(link) else None
         # A second argument for the same field, as in a transfer, names a second record.
         taken = [r for n, r in goal.named.items() if ability.pointers[n] == (kind, by)]
         if name != ability.behaviour.id and ability.pointers.get(ability.behaviour.id) == (
@@ -218,9 +222,7 @@ class Goals:
         return found
 
     def _some_fields(self, ability: Ability) -> Any:
-        shape = ability.shape
-        fields = [name for name in shape.fields if name not in (shape.id, *shape.links)]
-        chosen = self._rng.sample(fields, min(2, len(fields)))
+        chosen = self._rng.sample(ability.showable, min(2, len(ability.showable)))
         is_list = ability.schemas[ability.projection]["type"] == "array"
         return chosen if is_list else ",".join(chosen) or None
 

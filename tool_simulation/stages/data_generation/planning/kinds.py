@@ -192,6 +192,8 @@ def _interfere(one: Goal, other: Goal) -> bool:
     theirs = [other.call, *(found.call for found in other.lookups)]
     if any(call in theirs for call in (one.call, *(found.call for found in one.lookups))):
         return True
+    if one.effect == "list" and not one.ability.schemas and kind in other.records:
+        return True  # the list looks whole, and would lack the other's record
     if (
         one.effect in ("read", "list")
         or kind not in (other.ability.kind, *other.records)

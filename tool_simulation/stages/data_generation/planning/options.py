@@ -76,6 +76,11 @@ def _names(ability: Ability, use: int, about: Records, rng: Random) -> set[str]:
         names.update(n for n in optional if n == does.id and not does.switch)
     if does.action == "create" and len(texts := [n for n in optional if n in TEXTS]) == 1:
         names.update(texts if rng.random() < 0.9 else ())
+    if does.action == "create" and not ability.required:  # an order is of something
+        names.update([n for n in optional if n in ability.pointers][:1])
+        names.update(n for n in optional if n in ("quantity", "amount"))
+    if not ability.reads and ability.schemas.get("body", {}).get("format") == "binary":
+        names.add("body")
     if read_name(ability.tool).verb == "login":
         names.update(n for n in optional if words(n)[-1:] in (("username",), ("password",)))
     if names >= _ONE_END and "tail" in optional:

@@ -83,7 +83,7 @@ class Report:
     def _reading(self) -> str:
         it, action = self._clause.phrase(), self._clause.action
         facts = self._news() or list(self._facts(self._result))
-        facts = [fact for fact in facts if str(fact.value) not in it.split()] or facts
+        facts = [fact for fact in facts if str(fact.value) not in re.split("[ /]", it)]
         facts = [fact for fact in facts if not _is_secret(fact)]
         facts = [fact for fact in facts if self._is_asked_for(fact)] or facts
         short = [fact for fact in facts if len(str(fact.value)) <= _LONGEST_FACT]
@@ -99,6 +99,8 @@ class Report:
             and isinstance(facts[0].value, bool)
         ):
             return str(table("agent")["verdicts"][label][not facts[0].value])
+        if len(facts) == 1 and label.startswith("can ") and isinstance(facts[0].value, bool):
+            return self._say("agent.can" if facts[0].value else "agent.cannot", do=label[4:])
         same = head(label) == head(self._clause.noun) and not isinstance(facts[0].value, bool)
         if len(facts) == 1 and same and not self._clause.target:
             return f"{capital(it)} {be(self._clause.noun)} {self._said(facts[0])}."
@@ -128,6 +130,8 @@ class Report:
         inner = next(iter(result.values()), None) if len(result) == 1 else None
         if _is_record(inner) and all(isinstance(part, list) for part in inner.values()):
             return [row for rows in inner.values() for row in rows]  # grouped by some key
+        if many and _is_record(inner) and all(map(_is_record, inner.values())):
+            return list(inner)  # by name
         echoed = self._wish.arguments.values()
         lists = [part for part in result.values() if isinstance(part, list)]
         lists = [rows for rows in lists if not (rows and rows in echoed)]
@@ -148,8 +152,10 @@ class Report:
         if not rows:
             return self._say("agent.no_rows", things=plural(noun) + which)
         names = [name for row in rows[:_MOST_ROWS] if (name := self._row_name(row))]
-        counted = f"{len(rows)} {plural(noun)}" if len(rows) > 1 else f"one {singular(noun)}"
-        form = "count" if not names else "all_rows" if len(names) == len(rows) else "some_rows"
+        total = self._result.get("total") if _is_record(self._result) else None
+        count = max(total, len(rows)) if type(total) is int else len(rows)
+        counted = f"{count} {plural(noun)}" if count > 1 else f"one {singular(noun)}"
+        form = "count" if not names else "all_rows" if len(names) == count else "some_rows"
         return self._say(
             f"agent.{form}", counted=counted + which, names=listed(_quoted_alike(names))
         )

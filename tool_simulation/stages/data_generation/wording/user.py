@@ -214,7 +214,10 @@ class User:
         if asked_for or detail.noun or slot.traits.get("telling") or slot.kind == "choice":
             return True
         kinds = [other.kind for other in self._reader.slots(clause.wish.tool).values()]
-        return kinds.count(slot.kind) == 1 and (slot.kind != "number" or len(kinds) == 1)
+        alike = ("text", "list") if slot.kind in ("text", "list") else (slot.kind,)
+        return sum(kind in alike for kind in kinds) == 1 and (
+            slot.kind != "number" or len(kinds) == 1
+        )
 
 
 def _replaced(details: list[Detail], old: object) -> bool:

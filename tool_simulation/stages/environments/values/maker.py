@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from datetime import date
 from functools import cache
-from mimetypes import guess_type
 from random import Random
 from typing import Any
 
@@ -98,8 +97,6 @@ def learn(draw: Draw, meaning: str, value: str) -> None:
     if meaning == "person" and " " in value:
         draw.memo.setdefault("first", value.split(" ")[0])
         draw.memo.setdefault("last", value.rpartition(" ")[2])
-    elif meaning == "path" and (mime := guess_type(value)[0]):
-        draw.memo.setdefault("file_mime", mime)
     elif meaning in ("first_name", "last_name"):
         draw.memo.setdefault(meaning.removesuffix("_name"), value)
     elif meaning in ("city", "location") and (row := _places().get(value.partition(",")[0])):

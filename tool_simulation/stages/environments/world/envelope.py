@@ -17,7 +17,7 @@ from tool_simulation.stages.environments.values.maker import ObjectMaker, compil
 from tool_simulation.stages.environments.values.meanings import MOMENTS, meaning_of
 from tool_simulation.stages.environments.values.moments import moment_writer
 from tool_simulation.stages.environments.values.schemas import is_scalar, properties, telling
-from tool_simulation.stages.environments.world.arithmetic import calculation
+from tool_simulation.stages.environments.world.derived import derivation
 from tool_simulation.stages.environments.world.fitting import coerce, counterpart, is_number
 from tool_simulation.stages.environments.world.listing import Page
 from tool_simulation.stages.environments.world.scene import Scene
@@ -148,11 +148,8 @@ class Envelope:
         verdict = words(name)[-1:] in (("status",), ("result",), ("outcome",)) or said <= _SUCCESS
         if found := self._success(name, schema, verdict) or self._echo(name, schema):
             return found
-        if said == {"translated", "text"} and does.action == "answer":
-            return self._marked_text
-        computed = does.action == "answer" and is_number(schema)
-        if computed and (work := calculation(self._tool, name, self._arguments)):
-            return lambda occasion: work(occasion.arguments)
+        if does.action == "answer" and (work := derivation(self._tool, name, schema, self._today)):
+            return lambda occasion: work(occasion.arguments, occasion.at)
         if listed := choices(schema):
             return self._translation(listed) or self._choice(listed, verdict)
         if schema.get("type") == "string" and verdict and (self._acts or said == {"status"}):
@@ -216,7 +213,13 @@ class Envelope:
         route = self._tool.route
         text = f"{self._tool.name} {self._does.action} {route.path if route else ''}"
         clues = {word[:5] for word in stems(text)}
-        best = max(listed, key=lambda each: sum(word[:5] in clues for word in stems(str(each))))
+        own = set(stems(self._does.kind))
+
+        def likeness(choice: Any) -> tuple[bool, int]:
+            said = stems(str(choice))
+            return not own.isdisjoint(said), sum(word[:5] in clues for word in said)
+
+        best = max(listed, key=likeness)
         named = self._acts and any(word[:5] in clues for word in stems(str(best)))
         return (lambda occasion: best) if named else None
 
@@ -250,13 +253,6 @@ class Envelope:
             elif place and place.location == "query":
                 query[place.name] = value
         return f"https://api.example.com{path}?{urlencode(query, doseq=True)}"
-
-    def _marked_text(self, occasion: Occasion) -> str:
-        """Code cannot translate, and another sentence would pass for a translation."""
-        given = occasion.arguments
-        languages = [given[name] for name in given if self._meanings.get(name) == "language"]
-        text = max(map(str, given.values()), key=len, default="")
-        return f"[{languages[-1] if languages else 'translated'}] {text}"
 
     def _message(self, occasion: Occasion) -> str:
         subject, done = self._wording

@@ -197,7 +197,7 @@ class Population:
             oldest = self._ages.get(id(parent), -500 * DAY)
             age = draw.memo["past"] = draw.between(oldest, -12 * DAY)
             given = self._links(name, forward, parent, rng)
-            if kind.label and kind.label != kind.id:
+            if kind.label not in ("", kind.id, *given):
                 label = factory.unique(kind.label, draw, _among(labels), self._split)
                 if label is None and factory.maker.meanings[kind.label] in _FINITE and made:
                     continue
