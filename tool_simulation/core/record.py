@@ -1,6 +1,6 @@
 """The neutral record of a conversation. Every prompt, export and page is rendered from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -100,3 +100,15 @@ def split_reasoning(text: str) -> tuple[str, str]:
     if opened or (closed and "<think>" not in thought):
         return thought.strip().removeprefix("<think>").strip(), said.strip()
     return "", text
+
+
+def leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """The plain values inside JSON data, each with the name nearest to it."""
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from leaves(part, key)
+    elif isinstance(value, list | tuple):
+        for part in value:
+            yield from leaves(part, name)
+    elif value is not None:
+        yield name, value

@@ -5,10 +5,9 @@ from typing import Any
 
 from tool_simulation.core.episode import Episode
 from tool_simulation.core.names import singular
-from tool_simulation.core.record import Call
+from tool_simulation.core.record import Call, leaves
 from tool_simulation.core.task import Task
 from tool_simulation.core.toolset import Toolset
-from tool_simulation.stages.data_generation.wording.stating import leaves
 from tool_simulation.stages.environments.world.verbs import read_name
 from tool_simulation.stages.evaluation.matching import differences
 from tool_simulation.stages.evaluation.transcript import Exchange, Played, unstated

@@ -12,11 +12,10 @@ from typing import Any
 from tool_simulation.core.calls import render_call
 from tool_simulation.core.episode import Episode, Problem
 from tool_simulation.core.names import words
-from tool_simulation.core.record import Call, to_json
+from tool_simulation.core.record import Call, leaves, to_json
 from tool_simulation.core.task import Change
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.core.utils.hints import shortened
-from tool_simulation.stages.data_generation.wording.stating import leaves
 from tool_simulation.stages.environments.world.verbs import only_looks
 from tool_simulation.stages.evaluation import lookups, speech
 from tool_simulation.stages.evaluation.matching import (

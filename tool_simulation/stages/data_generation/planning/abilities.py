@@ -147,8 +147,13 @@ class Ability:
         return {name: _trimmed(made.get(field), schema, rng) for name, (field, schema) in fields}
 
     def _as_field(self, name: str) -> tuple[str, Schema]:
-        """A whole body goes by the field that it sets. One of any shape is a list of records."""
+        """The name and schema that a value is made for.
+
+        A whole body goes by the field that it sets, and one of any shape is a list of records.
+        """
         schema, field = self.schemas[name], self.behaviour.sets.get(name, name)
+        if self.behaviour.writes and words(name)[:1] in (("ship",), ("delivery",)):
+            return f"expected_{name}", schema
         if name != "body" or field in self.schemas:
             return name, schema
         if field != ANY_TEXT:
@@ -200,6 +205,9 @@ class Ability:
         if self._is_idle_body(name) or words(name)[-2:] in (("dry", "run"), ("api", "key")):
             return False
         known = name in self.pointers or name in self.selectors
+        nested = schema.get("items", schema).get("type") == "object"
+        if nested and does.action == "list" and not does.switch and not known:
+            return False  # the world cannot apply it, so the result would belie the request
         return known or _MECHANICAL.isdisjoint(words(name)[-1:])
 
     def _showable(self) -> list[str]:

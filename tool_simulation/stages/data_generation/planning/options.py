@@ -12,6 +12,7 @@ from tool_simulation.stages.environments.world.verbs import read_name
 _EXTRAS = (0,) * 7 + (1,) * 2 + (2,)  # optional arguments beyond the one that is due
 _SEARCH_EXTRAS = (0,) * 4 + (1,) * 3 + (2,) * 2 + (3,)
 TEXTS = ("body", "text", "content", "message")  # a comment without one says nothing
+_ESSENTIAL = ("quantity", "amount", "type", "event", "url", "email")
 _ONE_END = {"head", "tail"}  # of a text: nobody asks for only the one and only the other
 
 
@@ -76,9 +77,11 @@ def _names(ability: Ability, use: int, about: Records, rng: Random) -> set[str]:
         names.update(n for n in optional if n == does.id and not does.switch)
     if does.action == "create" and len(texts := [n for n in optional if n in TEXTS]) == 1:
         names.update(texts if rng.random() < 0.9 else ())
-    if does.action == "create" and not ability.required:  # an order is of something
-        names.update([n for n in optional if n in ability.pointers][:1])
-        names.update(n for n in optional if n in ("quantity", "amount"))
+    if does.action == "create" and ability.pointers.keys() >= set(ability.required):
+        names.update(_essentials(ability))
+    # An owner only completes a repository's name.
+    partly_named = {ability.pointers[name][0] for name in names if "." in does.refs.get(name, "")}
+    names.update(n for n in optional if does.refs.get(n) in partly_named)
     if not ability.reads and ability.schemas.get("body", {}).get("format") == "binary":
         names.add("body")
     if read_name(ability.tool).verb == "login":
@@ -88,6 +91,12 @@ def _names(ability: Ability, use: int, about: Records, rng: Random) -> set[str]:
     if does.paging.get("order") in names:
         names.update(name for name in optional if name == does.paging.get("sort"))
     return names
+
+
+def _essentials(ability: Ability) -> list[str]:
+    """What makes a new record worth having, where the schema requires nothing of it."""
+    links = [] if ability.required else [n for n in ability.optional if n in ability.pointers]
+    return links[:1] + [name for name in ability.optional if name in _ESSENTIAL]
 
 
 def _suits_side_job(ability: Ability, name: str, job: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tool_simulation.core.record import Result
+from tool_simulation.core.record import Result, leaves
 from tool_simulation.stages.data_generation.plan import Beat, Value, Wish
 from tool_simulation.stages.data_generation.wording.clauses import Clause
 from tool_simulation.stages.data_generation.wording.details import Detail
@@ -22,7 +22,7 @@ from tool_simulation.stages.data_generation.wording.slots import (
     field_slot,
 )
 from tool_simulation.stages.data_generation.wording.speech import say_value
-from tool_simulation.stages.data_generation.wording.stating import leaves, states
+from tool_simulation.stages.data_generation.wording.stating import states
 from tool_simulation.stages.data_generation.wording.voice import Voice
 
 _MOST_OPTIONS = 10

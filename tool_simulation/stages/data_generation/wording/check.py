@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tool_simulation.core.record import to_json
+from tool_simulation.core.record import leaves, to_json
 from tool_simulation.stages.data_generation.plan import Beat, Lines, Plan, Value
 from tool_simulation.stages.data_generation.wording.lexicon import prose, split_words, table
 from tool_simulation.stages.data_generation.wording.slots import (
     is_wildcard,
     picks_verb,
 )
-from tool_simulation.stages.data_generation.wording.stating import invented, leaves, states
+from tool_simulation.stages.data_generation.wording.stating import invented, states
 
 
 def check_wording(plan: Plan, lines: Sequence[Lines], language: str | None = None) -> list[str]:

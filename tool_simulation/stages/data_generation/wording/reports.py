@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeGuard
 
 from tool_simulation.core.names import participle
+from tool_simulation.core.record import leaves
 from tool_simulation.stages.data_generation.plan import Beat
 from tool_simulation.stages.data_generation.wording.actions import head
 from tool_simulation.stages.data_generation.wording.clauses import Clause
@@ -23,7 +24,6 @@ from tool_simulation.stages.data_generation.wording.lexicon import (
 from tool_simulation.stages.data_generation.wording.orders import order
 from tool_simulation.stages.data_generation.wording.slots import field_slot
 from tool_simulation.stages.data_generation.wording.speech import say_value
-from tool_simulation.stages.data_generation.wording.stating import leaves
 
 _NEEDS_QUOTES = re.compile(r'".*(?:,| [a-z]|").*"')
 _DONE = {"get": "fetched", "play": "started playing"}
@@ -69,7 +69,10 @@ class Report:
         ) == ("search", "act")
 
     def _deed(self) -> str:
-        verb, _, rest = order(self._clause).partition(" ")
+        do = order(self._clause)
+        if _is_record(self._result) and self._result.get("status") in ("enqueued", "queued"):
+            return self._say("agent.queued", do=do)
+        verb, _, rest = do.partition(" ")
         whom = " you" if self._clause.action.verb in ("log in", "log out") else ""
         first = self._wish is self._beat.wishes[0]
         done = f"{_DONE.get(verb) or participle(verb)}{whom} {rest}".rstrip()
@@ -149,12 +152,13 @@ class Report:
             noun = "result" if vague else clause.noun
         # With several wishes in a turn, each list says which one it answers.
         which = clause.more() if len(self._beat.wishes) > 1 or not rows else ""
-        if not rows:
-            return self._say("agent.no_rows", things=plural(noun) + which)
-        names = [name for row in rows[:_MOST_ROWS] if (name := self._row_name(row))]
         total = self._result.get("total") if _is_record(self._result) else None
         count = max(total, len(rows)) if type(total) is int else len(rows)
         counted = f"{count} {plural(noun)}" if count > 1 else f"one {singular(noun)}"
+        if not rows:
+            form = "past_the_end" if count else "no_rows"
+            return self._say(f"agent.{form}", things=plural(noun) + which, counted=counted)
+        names = [name for row in rows[:_MOST_ROWS] if (name := self._row_name(row))]
         form = "count" if not names else "all_rows" if len(names) == count else "some_rows"
         return self._say(
             f"agent.{form}", counted=counted + which, names=listed(_quoted_alike(names))

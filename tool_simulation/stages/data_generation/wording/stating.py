@@ -1,12 +1,12 @@
 """Whether a text says every value that it must, and none that it should not."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
 from typing import Any
 
-from tool_simulation.core.record import to_json
+from tool_simulation.core.record import leaves, to_json
 from tool_simulation.stages.data_generation.wording.lexicon import (
     plural,
     singular,
@@ -70,18 +70,6 @@ def invented(text: str, known: Iterable[Any], today: date | str) -> list[str]:
                 given = given or _occurs(reading.lower[start:end].strip(), source.lower)
                 claims[start, end] = claims.get((start, end), False) or given
     return [reading.lower[a:b].strip() for (a, b), given in sorted(claims.items()) if not given]
-
-
-def leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """The plain values inside JSON data, each with the name nearest to it."""
-    if isinstance(value, dict):
-        for key, part in value.items():
-            yield from leaves(part, key)
-    elif isinstance(value, list | tuple):
-        for part in value:
-            yield from leaves(part, name)
-    elif value is not None:
-        yield name, value
 
 
 def _day(today: date | str) -> date:

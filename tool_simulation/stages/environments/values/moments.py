@@ -51,8 +51,6 @@ _PAST = {
     "sent",
 }
 _AHEAD = {
-    "ship",
-    "delivery",
     "expire",
     "expiry",
     "expiration",

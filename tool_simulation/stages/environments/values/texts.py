@@ -48,6 +48,7 @@ def text_maker(meaning: str, name: str, schema: Schema, about: str, today: date)
 
 def _unlimited(meaning: str, name: str, schema: Schema, about: str) -> Maker:
     shown, description = examples(schema), str(schema.get("description", ""))
+    shown = [each for each in shown if each != meaning]  # "a reference, such as a branch"
     if "format" in schema and meaning in ("uuid", "email", "url", "ip", "ipv6", "domain"):
         return pool(meaning)
     if meaning == "name" and shown and not any(map(str.islower, shown)):
