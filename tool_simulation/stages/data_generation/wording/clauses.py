@@ -88,10 +88,10 @@ class Clause:
         if sense == "find" and not self.unnamed:
             many = voice.exact or is_plural(noun) == voice.chance(0.7)
             return indefinite(self.described(plural(noun) if many else singular(noun)))
-        if self.unnamed and not is_mass(noun) and voice.chance(0.25):
-            return voice.say("user.record_by.unnamed", noun=singular(noun), nouns=plural(noun))
         if self.unnamed and is_plural(noun):
             return f"some {noun}"
+        if self.unnamed and not is_mass(noun) and voice.chance(0.25):
+            return voice.say("user.record_by.unnamed", noun=singular(noun), nouns=plural(noun))
         if sense == "create" or self.unnamed:
             new = self.action.verb == "create" and voice.chance(0.3)
             return indefinite(("new " if new else "") + self.described(noun))

@@ -109,6 +109,9 @@ class Envelope:
         known = properties(schema)
         step = path if path in known else path.partition(".")[0]
         invented = telling(schema, 0 if self._does.action == "list" else _MOST_FIELDS)
+        # What remains after an act is more than a stateless tool can know.
+        unknown = [f for f in invented if self._acts and words(f)[:1] == ("remaining",)]
+        invented = [f for f in invented if f not in unknown or f in schema.get("required", ())]
         about = name or self._does.kind or self._tool.name
         maker = ObjectMaker({field: known[field] for field in invented}, about, self._today)
         is_record = len(self._named.keys() & known.keys()) > 3
@@ -210,16 +213,10 @@ class Envelope:
         """The value that means success, or else the one that names this tool's work."""
         if verdict and (good := [each for each in listed if str(each).lower() in _SUCCESS]):
             return lambda occasion: good[0]
-        route = self._tool.route
-        text = f"{self._tool.name} {self._does.action} {route.path if route else ''}"
-        clues = {word[:5] for word in stems(text)}
-        own = set(stems(self._does.kind))
-
-        def likeness(choice: Any) -> tuple[bool, int]:
-            said = stems(str(choice))
-            return not own.isdisjoint(said), sum(word[:5] in clues for word in said)
-
-        best = max(listed, key=likeness)
+        path = stems(self._tool.route.path) if self._tool.route else ()
+        clues = {word[:5]: 1 for word in stems(f"{self._tool.name} {self._does.action}")}
+        clues |= {word[:5]: at for at, word in enumerate(path, 1)}  # its end says most
+        best = max(listed, key=lambda each: sum(clues.get(w[:5], 0) for w in stems(str(each))))
         named = self._acts and any(word[:5] in clues for word in stems(str(best)))
         return (lambda occasion: best) if named else None
 

@@ -152,6 +152,8 @@ class Replier:
 
     def _line(self, value: Any, record: Record) -> str:
         extras = [f"{path.rpartition('.')[2]}: {reach(record, path)}" for path in self._extras]
+        if self._does.part not in ("", self._kind.id, self._kind.label):
+            return f"{record.get(self._kind.id)}: {value}"
         return f"{value} ({', '.join(extras)})" if extras else str(value)
 
     def _keyed(self, records: list[Record]) -> Record:

@@ -125,7 +125,7 @@ def _job(reading: Reading, value: str) -> Action:
         return "answer"
     sense, looks = sense_of(value), reading.action in ("read", "list")
     if looks:
-        return reading.action if sense in ("read", "list") else "answer"
+        return reading.action if sense == reading.action else "answer"
     return next((each for each in get_args(Action) if each == sense), "answer")
 
 
