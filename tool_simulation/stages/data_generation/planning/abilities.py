@@ -32,6 +32,8 @@ _DESTROYING = ("cancel", "revoke", "terminate", "wipe")  # beyond the verbs that
 _MECHANICAL = {"at", "cursor", "etag", "id", "ids", "sha", "token", "uid", "uuid"}
 _STATED_DEFAULT = re.compile(r"(?i)\bdefault(?:s| value)?(?: is| to|:) ?['\"`]?([\w.-]*\w)")
 _ONE_OF_SEVERAL = re.compile(r"(?i)\brequired (when|for)\b|\beither \w+ or \w+ (should|must) be")
+_BOUNDS = ("from", "to", "after", "before", "since", "until")
+_NAMING = ("name", "title", "username")
 _BLANKS: tuple[Any, ...] = ({}, [], False, 0, "", None)
 _ODD_MINUTES = re.compile(r"(?<=\dT\d\d):(?!00:00|30:00)\d\d:\d\d")
 _PAGING = {"page": (2, 3), "size": (2, 3, 10, 15), "offset": (5, 10)}
@@ -206,7 +208,8 @@ class Ability:
             return False
         known = name in self.pointers or name in self.selectors
         nested = schema.get("items", schema).get("type") == "object"
-        if nested and does.action == "list" and not does.switch and not known:
+        narrows = nested or (name in _BOUNDS and name not in does.paging.values())
+        if narrows and does.action == "list" and not does.switch and not known:
             return False  # the world cannot apply it, so the result would belie the request
         return known or _MECHANICAL.isdisjoint(words(name)[-1:])
 
@@ -268,7 +271,7 @@ def _trimmed(value: Any, schema: Schema, rng: Random) -> Any:
         return [_trimmed(item, schema.get("items") or {}, rng) for item in value]
     if not (isinstance(value, dict) and (fields := schema.get("properties"))):
         return value
-    required = schema.get("required", ())
+    required = [*schema.get("required", ()), *(name for name in value if name in _NAMING)]
     optional = [name for name in value if name not in required]
     optional = [name for name in optional if _MECHANICAL.isdisjoint(words(name)[-1:])] or optional
     count = max(rng.randint(0 if required else 1, 2), schema.get("minProperties", 0))

@@ -178,8 +178,9 @@ def _withhold(scene: Scene, goal: Goal) -> list[str]:
         if len(tool.choices.get(name, "..")) > 1
         and type(goal.values[name].value) not in (bool, dict)
     ]
-    if not names:
-        raise Unfit
+    lists_all = (a for a in scene.menu.values() if a.effect == "list" and not a.required)
+    if not names or (tool.effect == "list" and any(a.kind == tool.kind for a in lists_all)):
+        raise Unfit  # or the request would be whole, for the other tool
     withheld = scene.rng.sample(names, min(len(names), scene.rng.choice((1, 1, 1, 2))))
     for name in withheld:
         goal.change(name, source="withheld")

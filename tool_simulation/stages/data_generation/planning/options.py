@@ -7,7 +7,7 @@ from typing import Any
 from tool_simulation.core.names import words
 from tool_simulation.stages.data_generation.planning.abilities import Ability
 from tool_simulation.stages.data_generation.planning.cast import Records
-from tool_simulation.stages.environments.world.verbs import read_name
+from tool_simulation.stages.environments.world.verbs import read_name, sense_of
 
 _EXTRAS = (0,) * 7 + (1,) * 2 + (2,)  # optional arguments beyond the one that is due
 _SEARCH_EXTRAS = (0,) * 4 + (1,) * 3 + (2,) * 2 + (3,)
@@ -30,6 +30,7 @@ def choose_arguments(
         if ability.behaviour.switch and ability.behaviour.cases.get(mode, "answer") == "answer":
             names = {name for name in names if _suits_side_job(ability, name, mode)}
         names.add(switch)
+        names.update(n for n in ability.optional if _is_about(ability, n, mode))
         for name, values in tied.items():
             if mode not in values:
                 names.discard(name)
@@ -91,6 +92,12 @@ def _names(ability: Ability, use: int, about: Records, rng: Random) -> set[str]:
     if does.paging.get("order") in names:
         names.update(name for name in optional if name == does.paging.get("sort"))
     return names
+
+
+def _is_about(ability: Ability, name: str, job: str) -> bool:
+    """Whether the argument names the record that a job such as "get_project_item" is about."""
+    kind, _ = ability.pointers.get(name, ("", ""))
+    return kind in words(str(job)) and sense_of(str(job)) != "create"
 
 
 def _essentials(ability: Ability) -> list[str]:

@@ -68,7 +68,9 @@ class Agent:
     def _in_general(self, wish: Wish) -> str:
         action = self._reader.action(wish)
         verb = "look up" if action.seeks else action.verb
-        one_of_a_kind = action.sense in ("read", "update", "act") and not wish.noun
+        one_of_a_kind = action.sense in ("read", "update", "act") and not (
+            wish.noun and wish.values
+        )
         thing = f"the {action.thing}" if one_of_a_kind else plural(action.thing)
         return f"{verb} {thing}" if action.thing else verb.replace("log ", "log you ")
 

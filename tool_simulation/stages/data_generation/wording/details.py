@@ -141,7 +141,7 @@ class Detail:
         how = self.ref.how if self.ref else "id"
         if self.is_known and not voice.exact:
             plain = how == "new" or head(noun) == voice.last_subject
-            if plain and voice.chance(0.45):
+            if plain and head(noun) not in table("nouns")["people"] and voice.chance(0.45):
                 return "it"
             return voice.say(f"user.record_by.{'new' if how == 'new' else 'back'}", noun=noun)
         if self.ref and how == "name":

@@ -52,7 +52,10 @@ def request(clause: Clause, whole: bool) -> str:
         template = voice.plainly(f"user.{shape}.order")
     if "{things}" in template:
         return template.format(things=clause.described(plural(clause.noun)), more=clause.more())
-    return template.format(thing=clause.phrase(), be=be(clause.noun))
+    thing = clause.phrase()
+    while ", " in thing and not re.search(r"\{thing\}[.?]?$", template):  # an aside ends it
+        template = voice.template(f"user.{shape}.order")
+    return template.format(thing=thing, be=be(clause.noun))
 
 
 def order(clause: Clause) -> str:

@@ -47,12 +47,12 @@ class User:
         voice = self._voice
         match beat.move:
             case "request":
-                text = self._decorated(self._request(beat.wishes), first, beat.wishes[0].browsing)
+                text = self._decorated(self._request(beat.wishes), first, _setting(beat.wishes[0]))
             case "again" | "supply" | "correct":
                 text = self._amendment(beat)
             case "stray":
                 order = voice.say(f"stray.{voice.any_of(self._topics)}.wishes")
-                text = self._decorated([self._sentence(order, own=False)], first, voice.chance(0.5))
+                text = self._decorated([self._sentence(order, own=False)], first, "chatty")
             case "chat" if first:
                 text = voice.say(f"user.small_talk.{self._small_talk}")
             case move:
@@ -144,16 +144,16 @@ class User:
         frames = "user.frames.own" if own else f"user.frames.{voice.register}"
         return voice.say(frames, do=order, Do=capital(order))
 
-    def _decorated(self, sentences: list[str], first: bool, browsing: bool) -> str:
+    def _decorated(self, sentences: list[str], first: bool, setting: str) -> str:
         voice = self._voice
         opening, closing = table("user")["registers"][voice.register]["frills"]
         if not first:
             if self._has_asked and voice.register != "terse" and voice.chance(0.5):
                 sentences.insert(0, voice.say("user.carry_on"))
         elif voice.chance(opening):
-            setting = "leisure" if browsing else "work"
             sort = setting if voice.register == "chatty" and voice.chance(0.6) else voice.register
             sentences.insert(0, voice.say(f"user.opening.{sort}"))
+            closing *= 1 if voice.register in ("polite", "formal") else 0.3  # one flourish will do
         if voice.chance(closing if first else closing / 3):
             sentences.append(voice.say(f"user.closing.{voice.register}"))
         return " ".join(sentences)
@@ -165,8 +165,13 @@ class User:
             said = [value for value in wish.values if value.source == "said"]
             if not said:
                 continue
-            clause = Clause(wish, self._reader, voice)
-            details = details_of(said, self._reader.slots(wish.tool), fresh=False)
+            clause, slots = Clause(wish, self._reader, voice), self._reader.slots(wish.tool)
+            changed = [value for value in said if value.replaces is not None]
+            if beat.move == "correct" and 0 < len(changed) < len(said):  # the answer comes first
+                asked = details_of((one for one in said if one not in changed), slots, fresh=False)
+                answer, said = self._fragment("user.supply", asked, clause), changed
+                parts.append(answer if answer[-1] in ".!?" else f"{answer}.")
+            details = details_of(said, slots, fresh=False)
             if any(detail.slot.role == "command" for detail in details):
                 order = request(clause, whole=False)
                 parts += self._sentences(
@@ -198,7 +203,9 @@ class User:
             if all(tail and not NEEDS_A_NOUN.match(tail) for tail in tails):
                 more = joined(tails).lstrip(", ")
                 return voice.say(f"{key}.tails", more=more, More=capital(more))
-        if not answers and not any(one.is_flag or one.noun for one in details):
+        # To "change the status" of a search would sound like an edit.
+        edits = clause.action.seeks and any(one.slot.role == "status" for one in details)
+        if not (answers or edits or any(one.is_flag or one.noun for one in details)):
             fields = listed(
                 [f"the {one.label(voice)} to {one.words(voice, labelled=True)}" for one in details]
             )
@@ -218,6 +225,12 @@ class User:
         return sum(kind in alike for kind in kinds) == 1 and (
             slot.kind != "number" or len(kinds) == 1
         )
+
+
+def _setting(wish: Wish) -> str:
+    """The list of user.opening that holds a chatty user's reasons for such a wish."""
+    named = any(value.ref for value in wish.values)
+    return "leisure" if wish.browsing else "work" if named else "chatty"
 
 
 def _replaced(details: list[Detail], old: object) -> bool:

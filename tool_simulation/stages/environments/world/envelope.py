@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode
 from tool_simulation.core.names import stems, words
 from tool_simulation.core.toolset import Schema, Tool
 from tool_simulation.stages.environments.values import choices, flatten
-from tool_simulation.stages.environments.values.lexicon import Draw
+from tool_simulation.stages.environments.values.lexicon import Draw, table
 from tool_simulation.stages.environments.values.maker import ObjectMaker, compile_maker, learn
 from tool_simulation.stages.environments.values.meanings import MOMENTS, meaning_of
 from tool_simulation.stages.environments.values.moments import moment_writer
@@ -91,6 +91,8 @@ class Envelope:
                 items = {"properties": properties(items) | {"title": {"type": "string"}}}
             return self._findings(name, schema, self._object(name, items, ""))
         name = name or "_".join(read_name(self._tool).things)
+        if "additionalProperties" in schema and "status" in self._tool.description.lower():
+            schema = {"propertyNames": {"enum": table("words")["status"]}} | schema
         make = compile_maker(name, schema, about, self._today)
         return lambda occasion: make(occasion.draw)
 
