@@ -163,6 +163,14 @@ def test_a_list_that_is_one_page_of_many_is_reported_with_its_total(tmp_path):
     assert answers and all(answer.startswith("I found 200 crates, ") for answer in answers)
 
 
+def test_an_amount_is_said_in_its_own_currency(tmp_path):
+    amount, currency = {"type": "number"}, {"enum": ["EUR", "GBP"]}
+    needs = {"amount": amount, "currency": currency, "recipient": {"type": "string"}}
+    run = generate([tool("send_money", "", list(needs), **needs)], tmp_path, mix={"single": 1})
+    said = " ".join(turn.say + turn.answer for tape in run.tapes() for turn in tape.task.turns)
+    assert " EUR" in said and not re.search(r"\$|dollar|bucks|USD|of money", said)
+
+
 def test_a_nested_value_is_pasted_as_json(tmp_path):
     numbers = {"type": "array", "items": {"type": "integer"}}
     limits = {"type": "object", "additionalProperties": numbers}

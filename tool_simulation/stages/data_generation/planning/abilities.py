@@ -36,7 +36,7 @@ _BOUNDS = ("from", "to", "after", "before", "since", "until")
 _NAMING = ("name", "title", "username")
 _BLANKS: tuple[Any, ...] = ({}, [], False, 0, "", None)
 _ODD_MINUTES = re.compile(r"(?<=\dT\d\d):(?!00:00|30:00)\d\d:\d\d")
-_PAGING = {"page": (2, 3), "size": (2, 3, 10, 15), "offset": (5, 10)}
+_PAGING = {"page": (2, 3), "size": (2, 3, 10, 15), "offset": (2, 3)}
 
 
 class Ability:

@@ -28,6 +28,7 @@ from tool_simulation.stages.environments.world.spec import ANY_TEXT, Record, nou
 # Values that a user or a model has listed, by tool and argument.
 Pools = Mapping[str, Mapping[str, Sequence[Any]]]
 
+_ROOM = re.compile("(?i)climate|thermostat|heating|room")
 _POOL_SHARE, _WITH_REGION = 0.6, 0.4
 _TRIES = 6
 
@@ -106,6 +107,7 @@ class Goals:
             goal.values[name] = Value(name, value, ability.schemas[name])
         self._point_inside(goal)
         _replace_real_text(goal)
+        _set_a_livable_temperature(goal, self._rng)
         return goal
 
     def another(self, goal: Goal, name: str, old: Any = None) -> Any:
@@ -264,6 +266,16 @@ def _replace_real_text(goal: Goal) -> None:
         for key in edits[0] if edits and isinstance(edits[0], dict) else ():
             if words(key)[:1] == ("old",):
                 goal.change(name, value=[edits[0] | {key: text.splitlines()[0]}])
+
+
+def _set_a_livable_temperature(goal: Goal, rng: Random) -> None:
+    """A room's temperature is one to live in, in the unit that goes with it."""
+    ability = goal.ability
+    if "temperature" in goal.values and not ability.reads and _ROOM.search(ability.name):
+        units = [str(value.value).lower() for value in goal.values.values()]
+        degrees = rng.randint(62, 78) if {"fahrenheit", "f"} & {*units} else rng.randint(17, 26)
+        if ability.accepts("temperature", degrees):
+            goal.change("temperature", value=degrees)
 
 
 def _any_city(rng: Random) -> str:

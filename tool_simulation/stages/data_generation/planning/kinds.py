@@ -8,6 +8,7 @@ from tool_simulation.stages.data_generation.planning.abilities import Ability
 from tool_simulation.stages.data_generation.planning.cast import Unfit
 from tool_simulation.stages.data_generation.planning.goals import Goal
 from tool_simulation.stages.data_generation.planning.scene import Scene
+from tool_simulation.stages.environments.values import choices
 from tool_simulation.stages.environments.world.verbs import read_name
 
 _THANKS = 0.3  # of small talk, which otherwise opens the conversation
@@ -177,6 +178,7 @@ def _withhold(scene: Scene, goal: Goal) -> list[str]:
         if (name == innermost and goal.values[name].ref) or name not in tool.pointers
         if len(tool.choices.get(name, "..")) > 1
         and type(goal.values[name].value) not in (bool, dict)
+        if not choices(tool.schemas[name].get("items", {}))  # "the doors" are all of them
     ]
     lists_all = (a for a in scene.menu.values() if a.effect == "list" and not a.required)
     if not names or (tool.effect == "list" and any(a.kind == tool.kind for a in lists_all)):

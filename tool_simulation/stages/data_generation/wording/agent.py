@@ -104,7 +104,7 @@ class Agent:
         if slot.kind == "flag":
             return voice.say("agent.ask_flag", label=label)
         own = "" if value.ref else Detail(slot, None).form("ask", voice, self._reader.action(wish))
-        if own and voice.rng.random() < 0.85:
+        if own:
             return voice.say("agent.ask_own", question=own)
         if value.ref and voice.rng.random() < 0.5:
             return voice.say(

@@ -8,8 +8,10 @@ from tool_simulation.stages.data_generation.wording.actions import head
 from tool_simulation.stages.data_generation.wording.details import (
     Detail,
     details_of,
+    is_one_entry,
     joined,
     with_owner_in_name,
+    with_unit_in_figure,
 )
 from tool_simulation.stages.data_generation.wording.lexicon import (
     indefinite,
@@ -37,7 +39,7 @@ class Clause:
     def __init__(self, wish: Wish, reader: Reader, voice: Voice) -> None:
         self.wish, self.reader, self.voice, self.action = wish, reader, voice, reader.action(wish)
         given = details_of(wish.values, reader.slots(wish.tool), fresh=voice.exact)
-        unsaid = ("command", "secret") if voice.exact else ("command",)
+        unsaid = ("command", "secret", "flag_verb") if voice.exact else ("command",)
         self.details = [detail for detail in given if detail.slot.role not in unsaid]
         if voice.exact and any(one.is_lengthy for one in self.details):
             # The agent does not read a text back, nor tell only some of the changes.
@@ -47,8 +49,11 @@ class Clause:
             ]
         if voice.exact or voice.chance(0.6):
             self.details = with_owner_in_name(self.details)
+        self.details = with_unit_in_figure(self.details, voice)
         self.aside: list[Detail] = []  # those that need a sentence of their own
         self.noun = self._own_noun(voice.word_from(self.action.things))
+        if self.action.sense == "create" and any(map(is_one_entry, wish.values)):
+            self.noun = singular(self.noun)
         self._heads = _heads(self.action.things) | {head(self.noun)}
         self._many = is_plural(self.noun)
 
@@ -190,7 +195,11 @@ class Clause:
                 self.details.remove(detail)
                 amount = detail.words(self.voice)
                 link = self.voice.word_from((" of ", " in ", " "))
-                return amount if measured else f"{amount}{link}{self.noun}"
+                return (
+                    amount
+                    if measured or self.noun in ("money", "cash")
+                    else f"{amount}{link}{self.noun}"
+                )
         return ""
 
     def _own_noun(self, thing: str) -> str:

@@ -84,7 +84,8 @@ class Detail:
         )
 
     def label(self, voice: Voice) -> str:
-        return f"{self.within} {voice.word_from(self.slot.labels)}".lstrip()
+        label = voice.word_from(self.slot.labels)
+        return label if self.within in label else f"{self.within} {label}"
 
     def words(self, voice: Voice, labelled: bool = False) -> str:
         """The value alone, or the record that it stands for."""
@@ -249,6 +250,29 @@ def with_owner_in_name(details: list[Detail]) -> list[Detail]:
     return [one for one in details if one is not owner]
 
 
+def with_unit_in_figure(details: list[Detail], voice: Voice) -> list[Detail]:
+    """An argument that is another's unit stands with it: "50 EUR", "68 degrees Fahrenheit"."""
+    unit = next((one for one in details if one.slot.role == "unit" and not one.earlier), None)
+    figures = [
+        one
+        for one in details
+        if not one.earlier and (one.slot.role == "money" or one.slot.label == "temperature")
+    ]
+    if not unit or len(figures) != 1:
+        return details
+    (figure,), name = figures, unit.words(replace(voice, exact=True))
+    name = name if figure.slot.role == "money" else f"degrees {capital(name)}"
+    figure.slot = replace(figure.slot, unit=name)
+    return [one for one in details if one is not unit]
+
+
+def is_one_entry(value: Value | Detail) -> bool:
+    """Whether it is a whole body that lists one object, which is then said as if it were alone."""
+    name = value.slot.name if isinstance(value, Detail) else value.name
+    entries = value.value if name == "body" and isinstance(value.value, list) else []
+    return len(entries) == 1 and isinstance(entries[0], dict)
+
+
 def _rank(detail: Detail, everything: list[Detail]) -> tuple[float, int]:
     """Arguments name records from the outside in, and people name them from the inside out."""
     if detail.is_parent and detail.direction:
@@ -271,14 +295,7 @@ def joined(tails: Iterable[str]) -> str:
 
 def _flatten(detail: Detail) -> Iterator[Detail]:
     """An object's fields are said one by one, as if they were arguments."""
-    slot, value = detail.slot, detail.value
-    if (
-        slot.role == "entries"
-        and slot.name == "body"
-        and isinstance(value, list)
-        and len(value) == 1
-    ):
-        value = value[0]
+    slot, value = detail.slot, detail.value[0] if is_one_entry(detail) else detail.value
     if detail.earlier or not (
         isinstance(value, dict) and value and value.keys() <= slot.fields.keys()
     ):

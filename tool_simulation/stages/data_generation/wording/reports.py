@@ -26,6 +26,7 @@ from tool_simulation.stages.data_generation.wording.slots import field_slot
 from tool_simulation.stages.data_generation.wording.speech import say_value
 
 _NEEDS_QUOTES = re.compile(r'".*(?:,| [a-z]|").*"')
+_TOTALS = ("total", "total count", "total hits", "total results", "estimated total hits")
 _DONE = {"get": "fetched", "play": "started playing"}
 _MOST_ROWS, _MOST_FACTS, _ROW_FACTS = 5, 5, 2
 _LONGEST_FACT, _LONGEST_ROW_FACT, _LONGEST_EXCERPT = 90, 30, 240
@@ -114,6 +115,8 @@ class Report:
             return self._say(
                 f"agent.{form}", it=it, It=capital(it), be=be(self._clause.noun), v=said
             )
+        if len({fact.within for fact in facts}) == 1 and len(facts) > 1:
+            facts = [fact._replace(within="") for fact in facts]
         parts = ", ".join(f"{self._label(fact)}: {self._said(fact)}" for fact in facts)
         return self._say("agent.facts", it=it, facts=capital(parts))
 
@@ -152,7 +155,8 @@ class Report:
             noun = "result" if vague else clause.noun
         # With several wishes in a turn, each list says which one it answers.
         which = clause.more() if len(self._beat.wishes) > 1 or not rows else ""
-        total = self._result.get("total") if _is_record(self._result) else None
+        fields = self._result if _is_record(self._result) else {}
+        total = next((fields[name] for name in fields if prose(name) in _TOTALS), None)
         count = max(total, len(rows)) if type(total) is int else len(rows)
         counted = f"{count} {plural(noun)}" if count > 1 else f"one {singular(noun)}"
         if not rows:

@@ -77,6 +77,8 @@ def _text_meaning(said: tuple[str, ...], description: str, about: str) -> str:
         told = re.match(r"(?:the )?(?:\w+'s )?(zip|postal|email|phone)", description, re.I)
         if told and found in ("person", "city", "location"):
             return _ending(words(told[1])) or "postcode"
+        if found == "postcode" and re.search(r"(?i)\b(file|archive)\b", description):
+            return "file"
         handle = re.search(r"user ?name|login|handle|repo\w* owner", description, re.I)
         return "username" if found == "person" and handle else found
     if len(said) > 1 and (found := _ending(said, at_least=2)):

@@ -104,7 +104,7 @@ class Factory:
             elif field in self.clocks:
                 if field in self.touched or said & _STAMPS:
                     stamped.append(field)
-                elif field not in settable and not any(word.endswith("ed") for word in said):
+                elif field not in settable and not any(w.endswith(("ed", "done")) for w in said):
                     made.append(field)
             elif field not in settable or field == self.kind.label:
                 made.append(field)

@@ -1,5 +1,6 @@
 """From one tool's reading, and the drafts of the kinds, to its behaviour."""
 
+import re
 from typing import Any, get_args
 
 from tool_simulation.core.names import is_id, plural, singular, stems
@@ -14,6 +15,7 @@ from tool_simulation.stages.environments.world.spec import ANY_TEXT, Action, Beh
 from tool_simulation.stages.environments.world.verbs import only_looks, sense_of
 
 Parts = dict[str, Any]  # some of the keys of a Behaviour
+_BY_ONESELF, _ONESELF = re.compile(r"(\w+ed by) the (current|logged.in) user"), "sam_rivera"
 _INFO = {"size": {"type": "integer"}, "created_at": {"type": "string"}}
 
 
@@ -44,6 +46,8 @@ def behaviour_of(reading: Reading, drafts: Drafts) -> Behaviour:
         does["catalogue"] = reading.action == "list" and _is_catalogue(draft, does)
         if reading.action != "list" and not Behaviour("list", **does).selectors:
             return Behaviour("answer", refs=refs)
+    if (own := _BY_ONESELF.search(reading.tool.description)) and (field := draft.find(own[1])):
+        draft.known[field] = {"type": "string", "enum": [_ONESELF]}
     if reading.action == "update" and not Behaviour("update", **does).written:
         return Behaviour("answer", refs=_refs(reading, drafts, with_id=True))
     if reading.id in reading.arguments:
