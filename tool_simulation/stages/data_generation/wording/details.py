@@ -85,6 +85,8 @@ class Detail:
 
     def label(self, voice: Voice) -> str:
         label = voice.word_from(self.slot.labels)
+        if self.within.endswith(label):
+            return self.within
         return label if self.within in label else f"{self.within} {label}"
 
     def words(self, voice: Voice, labelled: bool = False) -> str:

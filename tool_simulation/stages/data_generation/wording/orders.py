@@ -30,7 +30,7 @@ def is_sentence(request: str) -> bool:
 def request(clause: Clause, whole: bool) -> str:
     """The user's words for a wish: an order or, only if `whole`, maybe a finished sentence."""
     voice, action = clause.voice, clause.action
-    mood = "any" if whole and voice.chance(0.5) else "order"
+    mood = "any" if whole and not clause.unnamed and voice.chance(0.5) else "order"
     if clause.wish.about and not action.seeks:
         return f"{order(clause)} and tell me the {field_slot(clause.wish.about).label}"
     if clause.wish.about:

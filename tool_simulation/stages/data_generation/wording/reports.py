@@ -88,7 +88,7 @@ class Report:
         it, action = self._clause.phrase(), self._clause.action
         facts = self._news() or list(self._facts(self._result))
         facts = [fact for fact in facts if str(fact.value) not in re.split("[ /]", it)]
-        facts = [fact for fact in facts if not _is_secret(fact)]
+        facts = [fact for fact in facts if not _is_unspeakable(fact)]
         facts = [fact for fact in facts if self._is_asked_for(fact)] or facts
         short = [fact for fact in facts if len(str(fact.value)) <= _LONGEST_FACT]
         facts = short[:_MOST_FACTS] if len(facts) > 1 and short else facts[:1]
@@ -96,7 +96,9 @@ class Report:
             return self._say("agent.nothing", it=it)
         label = self._label(facts[0])
         if len(facts) == 1 and action.verb == "convert":
-            return self._say("agent.converted", v=self._said(facts[0]))
+            return self._say(
+                "agent.converted", Given=capital(it.partition(" to ")[0]), v=self._said(facts[0])
+            )
         if (
             len(facts) == 1
             and label in table("agent")["verdicts"]
@@ -177,9 +179,8 @@ class Report:
         label = next((own[name] for name in naming if name in own), None)
         told = [fact for fact in facts if self._is_telling(fact)][:_ROW_FACTS]
         more = ", ".join(f"{self._label(fact)}: {self._said(fact)}" for fact in told)
-        if label is None and facts and facts[0].name in ("state", "status", "type"):
-            return f"({more})" if more else ""
-        if (label := label or next(iter(facts), None)) is None:
+        label = label or next(iter(facts), None)
+        if label is None or label.name in ("state", "status", "type"):
             return ""
         if label.name in ids:  # an id alone tells people nothing
             return f"{label.value} ({more})" if more else str(label.value)
@@ -266,9 +267,11 @@ def _is_record(value: Any) -> TypeGuard[dict[str, Any]]:
     return isinstance(value, dict)
 
 
-def _is_secret(fact: _Fact) -> bool:
+def _is_unspeakable(fact: _Fact) -> bool:
+    """Whether it is a secret, or encoded data."""
     slot = field_slot(fact.name)
-    return slot.role == "secret" or (head(slot.label) == "key" and len(str(fact.value)) >= 24)
+    coded = re.fullmatch(r"[A-Za-z0-9+/=]{16,}", str(fact.value))
+    return slot.role == "secret" or bool(coded and head(slot.label) in ("key", "data", "blob"))
 
 
 def _is_wrapper(name: str) -> bool:

@@ -181,7 +181,7 @@ class User:
             elif (
                 beat.move == "correct"
                 and _replaced(details, said[0].replaces)
-                and voice.chance(0.4)
+                and (parts or voice.chance(0.4))
             ):
                 old = say_value(said[0].replaces, details[0].slot, voice)
                 parts.append(voice.say("user.correct.swap", v=details[0].words(voice), old=old))

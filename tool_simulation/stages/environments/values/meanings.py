@@ -40,6 +40,8 @@ def meaning_of(name: str, schema: Schema, about: str = "") -> str:
     description = str(schema.get("description", ""))[:400]
     if is_id(name):
         return "uuid" if re.search("uuid|guid", f"{name} {description}", re.I) else "id"
+    if said in (("before",), ("after",)) and re.search(r"(?i)\b(time|date)", description):
+        return "datetime"
     if len(said) > 1 and said[-1] in ("at", "on") and said[-2].endswith(("ed", "e", "t", "d")):
         return "datetime" if said[-1] == "at" else "date"
     if numeric:

@@ -162,7 +162,11 @@ def _reply(reading: Reading, draft: Draft) -> Parts:
         bare = record.get("type") and is_scalar(record)
         ids = record.get("type") != "string" or is_id(at) or not draft.label
         return {"at": at, "part": (draft.id if ids else draft.label) if bare else ""}
-    if kinds.shows_record(reading, draft):
+    # One record cannot stand for all that a filter deleted.
+    deletes_many = reading.action == "delete" and draft.id and not reading.id
+    if kinds.shows_record(reading, draft) and (
+        find_list(reading.reply, draft.name) or not deletes_many
+    ):
         return {"at": at}
     if reading.action == "create" and is_scalar(reading.reply):
         return {"part": draft.id} if reading.reply.get("type") == "integer" else {"receipt": True}
