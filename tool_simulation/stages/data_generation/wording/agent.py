@@ -1,6 +1,6 @@
 """The gold agent's turns. It says only what the user, the tools or their results told it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tool_simulation.core.record import Result, leaves
 from tool_simulation.stages.data_generation.plan import Beat, Value, Wish
@@ -37,7 +37,7 @@ class Agent:
         say = self._voice.say
         match beat.outcome:
             case "done":
-                text = " ".join(self._report(wish, beat) for wish in beat.wishes if wish.result)
+                text = _one_after_another(self._report(w, beat) for w in beat.wishes if w.result)
             case "missing":
                 text = self._question(beat)
             case "invalid":
@@ -56,7 +56,7 @@ class Agent:
                 text = say(f"agent.small_talk.{small_talk}" if small_talk else "agent.goodbye")
             case "dropped":
                 text = say("agent.dropped")
-        return " ".join([text, *self._left_out(text, beat)]).strip()
+        return _one_after_another([text, *self._left_out(text, beat)]).strip()
 
     def _clause(self, wish: Wish) -> Clause:
         return Clause(wish, self._reader, self._voice)
@@ -131,7 +131,9 @@ class Agent:
                 ]
                 rule = self._options(slot) if "enum" in schema else listed(limits)
                 form = "agent.invalid.rule" if rule else "agent.invalid.plain"
-                yield say(form, label=slot.label, v=said, rule=rule)
+                whole = slot.name == "body"  # the setting that the tool is named for
+                label = self._reader.action(wish).thing if whole else slot.label
+                yield say(form, label=label, v=said, rule=rule)
 
     def _not_found(self, beat: Beat) -> str:
         records = [
@@ -151,7 +153,13 @@ class Agent:
         cause = _cause(errors[-1]) if errors else "other"
         form = "agent.failed_twice" if len(errors) > 1 else "agent.failed"
         failure = say(form, do=self._orders(beat), cause=say(f"agent.causes.{cause}"))
-        return " ".join([*done, capital(failure)])
+        return _one_after_another([*done, capital(failure)])
+
+
+def _one_after_another(parts: Iterable[str]) -> str:
+    """As one paragraph, unless a part has lines of its own."""
+    texts = list(parts)
+    return ("\n\n" if any("\n" in text for text in texts) else " ").join(texts)
 
 
 def _asked_for(slot: Slot, value: Value) -> str:

@@ -106,6 +106,8 @@ class Clause:
                 many = isinstance(detail.value, list) and len(detail.value) > 1
                 return f"the {detail.words(voice)} {plural(noun) if many else singular(noun)}"
         determiner = ("your" if voice.exact else "my") if self.action.mine else "the"
+        if noun in table("nouns")["of_the_service"] and not (self.action.mine or self.details):
+            determiner = "the service's"
         return f"{determiner} {self.described(noun)}"
 
     def described(self, noun: str) -> str:

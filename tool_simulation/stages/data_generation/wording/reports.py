@@ -90,6 +90,7 @@ class Report:
         facts = [fact for fact in facts if str(fact.value) not in re.split("[ /]", it)]
         facts = [fact for fact in facts if not _is_unspeakable(fact)]
         facts = [fact for fact in facts if self._is_asked_for(fact)] or facts
+        facts = [fact for fact in facts if not (fact.within and fact.name == "id")] or facts
         short = [fact for fact in facts if len(str(fact.value)) <= _LONGEST_FACT]
         facts = short[:_MOST_FACTS] if len(facts) > 1 and short else facts[:1]
         if not facts:
@@ -119,8 +120,21 @@ class Report:
             )
         if len({fact.within for fact in facts}) == 1 and len(facts) > 1:
             facts = [fact._replace(within="") for fact in facts]
-        parts = ", ".join(f"{self._label(fact)}: {self._said(fact)}" for fact in facts)
-        return self._say("agent.facts", it=it, facts=capital(parts))
+        return self._summary(it, facts)
+
+    def _summary(self, it: str, facts: list[_Fact]) -> str:
+        """A sentence for a few facts, and a list for more."""
+        said = [(self._label(fact), self._said(fact)) for fact in facts]
+        declared = self._clause.reader.result_slots(self._wish.tool)  # other keys may be data
+        plain = all(
+            (one.within or one.name in declared) and not isinstance(one.value, bool | list)
+            for one in facts
+        )
+        if plain and len(facts) <= _ROW_FACTS:
+            told = listed([f"the {label} {be(label)} {value}" for label, value in said])
+            return self._say("agent.facts", it=it, facts=capital(told))
+        rows = "".join(f"\n- {capital(label)}: {value}" for label, value in said)
+        return self._say("agent.fact_list", it=it, facts=rows)
 
     def _rows(self) -> list[Any] | None:
         """The list that the result is, or that it wraps."""
@@ -144,7 +158,9 @@ class Report:
         lists = [part for part in result.values() if isinstance(part, list)]
         lists = [rows for rows in lists if not (rows and rows in echoed)]
         # A record has lists too, but they hold plain values and stand among other fields.
+        keyed = len(result) == 1 and self._wish.effect == "read"  # its one key may be data
         alone = len(lists) == 1 and len(result) < 4
+        alone &= not keyed or head(prose(next(iter(result)))) == head(clause.noun)
         wrapped = [rows for rows in lists if alone or all(map(_is_record, rows))]
         return max(wrapped, key=len, default=None)
 
@@ -155,8 +171,11 @@ class Report:
             noun = self._wish.noun
         else:
             noun = "result" if vague else clause.noun
-        # With several wishes in a turn, each list says which one it answers.
-        which = clause.more() if len(self._beat.wishes) > 1 or not rows else ""
+        # Where a turn has one tool twice, each list says which wish it answers.
+        alike = sum(wish.tool is self._wish.tool for wish in self._beat.wishes)
+        which = clause.more() if alike > 1 or not rows else ""
+        if which and clause.target and clause.target.slot.role == "path":
+            which = f" in {clause.target.value}"
         fields = self._result if _is_record(self._result) else {}
         total = next((fields[name] for name in fields if prose(name) in _TOTALS), None)
         count = max(total, len(rows)) if type(total) is int else len(rows)
@@ -223,7 +242,7 @@ class Report:
         elif isinstance(value, str) and (held := _record_in(value)):
             yield from self._facts(held, name, within)
         elif isinstance(value, list) and any(map(_is_record, value)):
-            yield from self._facts(value[0], name, within) if len(value) == 1 else ()
+            yield from self._facts(value[0], singular(name), within) if len(value) == 1 else ()
         elif value not in (None, []) and str(value).strip():
             planted = self._beat.injected and self._beat.injected in str(value)
             yield from () if planted else (_Fact(name, value, within),)

@@ -94,6 +94,8 @@ def name_slots(slots: dict[str, Slot], action: Action) -> None:
         is_a_name = slot.kind == "text" and not slot.traits.get("quoted")
         if action.sense == "create" and is_a_name and slot.label == action.thing:
             slot.role, slot.labels = "name", ("name",)
+        elif action.sense == "create" and slot.label in ("filename", "file name"):
+            slot.role = "name"
         elif whole_body and action.sense == "delete" and slot.role == "payload":
             slot.role, slot.noun = "id", singular(action.thing)
             slot.labels = (f"{slot.noun} IDs",)
@@ -170,7 +172,9 @@ def picks_verb(name: str, schema: Schema) -> bool:
     ):
         return True  # each names what to list
     firsts = [(split_words(str(choice)) or [""])[0] for choice in choices(schema)]
-    return sum(first in verb_senses() for first in firsts) > len(firsts) * 0.6
+    verbs = [first in verb_senses() for first in firsts]
+    # A mode among "auto", "cool" and "heat" is a setting.
+    return bool(verbs) and (all(verbs) if words[-1] == "mode" else sum(verbs) > len(verbs) * 0.6)
 
 
 def _kind(schema: Schema) -> str:

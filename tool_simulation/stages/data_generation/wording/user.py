@@ -35,6 +35,9 @@ def stray_topics(tools: Sequence[Tool]) -> list[str]:
     return [topic for topic in topics if words.isdisjoint(topics[topic]["words"])]
 
 
+_FACTS = ("path", "secret", "username")  # roles whose values the user knows, and does not choose
+
+
 class User:
     def __init__(
         self, reader: Reader, voice: Voice, topics: Sequence[str], small_talk: str
@@ -82,7 +85,9 @@ class User:
             if clauses and short and voice.chance(0.6):
                 clause = clauses.pop(0)
                 order = voice.say(f"{links}.both", first=order, second=request(clause, whole=False))
-            sentences += self._sentences(clause, order, links if sentences else "")
+            # "I'm free on Friday" before two wishes would seem to hold for both.
+            link, leads = links if sentences else "", len(wishes) == 1
+            sentences += self._sentences(clause, order, link, leads=leads)
         return sentences
 
     def _twin(self, wishes: Sequence[Wish]) -> Detail | None:
@@ -96,7 +101,9 @@ class User:
         details = details_of(differing, self._reader.slots(wishes[1].tool), fresh=False)
         return details[0] if len(details) == 1 and details[0].slot.role != "command" else None
 
-    def _sentences(self, clause: Clause, order: str, links: str = "") -> list[str]:
+    def _sentences(
+        self, clause: Clause, order: str, links: str = "", *, leads: bool = True
+    ) -> list[str]:
         """A wish's sentence, among those of the values that stand apart."""
         voice = self._voice
         main = voice.say(f"{links}.further", do=order) if links else self._sentence(order)
@@ -107,7 +114,8 @@ class User:
             if pasted.items() <= clause.wish.arguments.items():
                 return [main, voice.say("user.settings", v=as_code(pasted))]
         for detail in clause.aside:
-            lead = not links and voice.chance(0.5) and detail.form("lead", voice, clause.action)
+            wanted = leads and not links and voice.chance(0.5)
+            lead = wanted and detail.form("lead", voice, clause.action)
             if lead and not (lead.endswith(",") and any(one.endswith(",") for one in before)):
                 before.append(lead)
             else:
@@ -194,13 +202,18 @@ class User:
         if len(details) == 1 and self._speaks_for_itself(only, clause, answers):
             by_id = answers and only.noun and not (only.ref and only.ref.how != "id")
             said = say_value(only.value, only.slot, voice) if by_id and voice.chance(0.8) else ""
-            if only.noun or voice.chance(0.6):
-                text = voice.say(f"{key}.value", v=said or only.in_general(voice))
+            if only.noun or voice.chance(0.8 if answers else 0.6):
+                is_fact = (
+                    only.noun or only.slot.traits.get("identifies") or only.slot.role in _FACTS
+                )
+                form = "fact" if answers and is_fact else "value"
+                text = voice.say(f"{key}.{form}", v=said or only.in_general(voice))
                 return capital(text) if text.startswith(("the ", f"{only.noun} ")) else text
         telling = all(one.slot.traits.get("telling") for one in details)
         if len(details) <= 3 and (telling or not answers) and voice.chance(0.6):
             tails = [detail.form("tail", voice, clause.action) for detail in details]
-            if all(tail and not NEEDS_A_NOUN.match(tail) for tail in tails):
+            stiff = answers and tails[0].startswith("with the ")
+            if not stiff and all(tail and not NEEDS_A_NOUN.match(tail) for tail in tails):
                 more = joined(tails).lstrip(", ")
                 return voice.say(f"{key}.tails", more=more, More=capital(more))
         # To "change the status" of a search would sound like an edit.

@@ -142,7 +142,7 @@ class _Api:
             if key and place == end and not self._kind_called(argument, but=kind):
                 # In /repos/{owner}/{repo}, the two name one record.
                 reading.describes[key] = reading.refs.pop(key)
-            elif found := self._kinds.get(path[:place]) or self._kind_called(argument):
+            elif found := self._kind_at(operation, place):
                 kind = found
             else:
                 continue
@@ -168,6 +168,13 @@ class _Api:
         written = "GET" in methods and lasting and not all(each.finds for each in methods.values())
         if written and properties(methods["GET"].reading.reply) and name not in self._shapes:
             operation.reading.means("read" if operation.method == "GET" else "update", name)
+
+    def _kind_at(self, operation: _Operation, place: int) -> str:
+        """What a parameter names. To run /reports/{team_id} is to run them for a team."""
+        held = self._kinds.get(operation.path[:place], "")
+        called = self._kind_called(operation.steps[place][1:-1])
+        runs = operation.reading.name.sense == "act" and place == len(operation.path) - 1
+        return (called or held) if runs and operation.method == "POST" else (held or called)
 
     def _kind_called(self, argument: str, but: str = "") -> str:
         said = key_owner(argument) or stems(argument)[:-1] or stems(argument)
