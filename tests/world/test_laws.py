@@ -87,6 +87,7 @@ class Session:
         fields = self.expected.setdefault((does.kind, change.id), {})
         moved = (*does.adds.values(), *does.subtracts.values(), *does.renews, *does.assigns)
         touched = {field.partition(".")[0] for field in (*moved, *does.sets.values())}
+        touched.add("updated_at")  # every change sets it
         for field in [field for field in fields if field.partition(".")[0] in touched]:
             del fields[field]
         fields |= {f: value for f, value in does.assigns.items() if isinstance(value, str | bool)}

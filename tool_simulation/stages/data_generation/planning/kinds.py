@@ -189,11 +189,21 @@ def _withhold(scene: Scene, goal: Goal) -> list[str]:
     return withheld
 
 
+def _gist(goal: Goal) -> list[str]:
+    """Its values, with "Dayton, OH" as "Dayton"."""
+    return [
+        value.partition(", ")[0] if isinstance(value, str) else repr(value)
+        for value in goal.call.arguments.values()
+    ]
+
+
 def _interfere(one: Goal, other: Goal) -> bool:
     """Whether the two are the same call, or `other` could see or undo what `one` does."""
     kind = one.ability.kind
     theirs = [other.call, *(found.call for found in other.lookups)]
     if any(call in theirs for call in (one.call, *(found.call for found in one.lookups))):
+        return True
+    if one.ability is other.ability and _gist(one) == _gist(other):
         return True
     if one.effect == "list" and not one.ability.schemas and kind in other.records:
         return True  # the list looks whole, and would lack the other's record

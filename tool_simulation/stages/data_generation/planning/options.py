@@ -96,7 +96,8 @@ def _names(ability: Ability, use: int, about: Records, rng: Random) -> set[str]:
 
 def _is_about(ability: Ability, name: str, job: str) -> bool:
     """Whether the argument names the record that a job such as "get_project_item" is about."""
-    kind, _ = ability.pointers.get(name, ("", ""))
+    *named, last = words(name) or ("",)
+    kind = named[-1] if named and last == "number" else ability.pointers.get(name, ("", ""))[0]
     return kind in words(str(job)) and sense_of(str(job)) != "create"
 
 

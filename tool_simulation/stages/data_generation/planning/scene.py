@@ -151,6 +151,7 @@ class Scene:
             return [label for label in labels if label not in said] if short else []
         # Any argument but those that name the record already says what is wanted of it.
         plain = goal.values.keys() <= {*goal.named, *goal.ability.selectors, goal.ability.modes[0]}
+        plain &= all(change.before for change in self.changes)  # nobody asks what they just said
         if len(shown) == 1 and move == "request" and plain and self.rng.random() < _ONE_FIELD:
             fields = [
                 name

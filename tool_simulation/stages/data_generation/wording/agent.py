@@ -100,18 +100,20 @@ class Agent:
         slot, value, wish = wanted[0]
         label = _asked_for(slot, value)
         if value.value in slot.choices and (options := self._options(slot)):
-            return voice.say("agent.ask_choice", label=label, options=options)
+            form = "ask_command" if slot.role == "command" else "ask_choice"
+            return voice.say(f"agent.{form}", label=label, options=options)
         if slot.kind == "flag":
             return voice.say("agent.ask_flag", label=label)
-        own = "" if value.ref else Detail(slot, None).form("ask", voice, self._reader.action(wish))
+        detail = Detail(slot, value.value, value.ref)
+        own = "" if detail.noun else detail.form("ask", voice, self._reader.action(wish))
         if own:
             return voice.say("agent.ask_own", question=own)
-        if value.ref and voice.rng.random() < 0.5:
-            return voice.say(
-                "agent.ask_record", noun=Detail(slot, None, value.ref).noun, label=label
-            )
-        it = "they" if is_plural(label) else "it"
-        return voice.say("agent.ask", label=label, be=be(label), it=it)
+        if value.ref and voice.rng.random() < 0.7:
+            return voice.say("agent.ask_record", noun=detail.noun, label=label)
+        if slot.role == "matter" or slot.choices:
+            return voice.say("agent.ask_which", label=label)
+        it, them = ("they", "them") if is_plural(label) else ("it", "it")
+        return voice.say("agent.ask", label=label, be=be(label), it=it, them=them)
 
     def _options(self, slot: Slot) -> str:
         if slot.kind == "flag" or len(slot.choices) > _MOST_OPTIONS:

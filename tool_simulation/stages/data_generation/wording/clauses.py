@@ -106,16 +106,23 @@ class Clause:
                 many = isinstance(detail.value, list) and len(detail.value) > 1
                 return f"the {detail.words(voice)} {plural(noun) if many else singular(noun)}"
         determiner = ("your" if voice.exact else "my") if self.action.mine else "the"
-        if noun in table("nouns")["of_the_service"] and not (self.action.mine or self.details):
+        if noun in table("nouns")["of_the_service"] and not (
+            self.action.mine or self._has_parent()
+        ):
             determiner = "the service's"
         return f"{determiner} {self.described(noun)}"
 
     def described(self, noun: str) -> str:
         """The noun after the values that can stand before it: "open high-priority tickets"."""
         placed = 0
-        if self.action.sense in ("find", "list", "create") and not self.voice.exact:
+        if self.action.sense in ("find", "list", "create"):
             for detail in sorted(self.details, key=lambda one: -one.leads):
-                wanted = placed < 2 and self.voice.chance(detail.leads)
+                exact = detail.slot.role in ("status", "reaction") and not isinstance(
+                    detail.value, list
+                )
+                wanted = placed < 2 and (
+                    exact if self.voice.exact else self.voice.chance(detail.leads)
+                )
                 if wanted and (word := detail.form("before", self.voice, self.action)):
                     self.details.remove(detail)
                     noun = f"{word} {noun}" if placed else self._qualified(word, noun)
@@ -166,6 +173,9 @@ class Clause:
                 open_clause = False
             grown.append(tail)
         return grown
+
+    def _has_parent(self) -> bool:
+        return bool(self.details) or any(value.ref for value in self.wish.values)
 
     def _shuffle(self) -> None:
         """The values of a search may come in any order, but for records and paging."""

@@ -85,6 +85,8 @@ class Detail:
 
     def label(self, voice: Voice) -> str:
         label = voice.word_from(self.slot.labels)
+        if isinstance(self.value, list) and len(self.value) == 1 and self.slot.role != "entries":
+            label = singular(label)
         if self.within.endswith(label):
             return self.within
         return label if self.within in label else f"{self.within} {label}"
@@ -137,7 +139,7 @@ class Detail:
     def _may_be_noted(self, voice: Voice) -> bool:
         """Whether to give it as on a form: "Genre: jazz."."""
         plain = isinstance(self.value, str | int | float) and not (self.is_flag or self.earlier)
-        return plain and voice.chance(0.5 if voice.register == "terse" else 0.04)
+        return plain and voice.register == "terse" and voice.chance(0.5)
 
     def record(self, voice: Voice, noun: str) -> str:
         """Points at a record: "it", "order 17", "Maria Lopez's account"."""
@@ -206,7 +208,7 @@ class _Blanks(dict[str, str]):
             case "label":
                 return detail.label(voice)
             case "is":
-                return be(detail.slot.label)
+                return be(detail.label(replace(voice, exact=True)))
             case "inside":
                 return _inside(detail.noun)
             case "link":

@@ -153,7 +153,8 @@ class Report:
         if _is_record(inner) and all(isinstance(part, list) for part in inner.values()):
             return [row for rows in inner.values() for row in rows]  # grouped by some key
         if many and _is_record(inner) and all(map(_is_record, inner.values())):
-            return list(inner)  # by name
+            declared = clause.reader.result_slots(self._wish.tool)
+            return list(inner if declared else result)  # by name
         echoed = self._wish.arguments.values()
         lists = [part for part in result.values() if isinstance(part, list)]
         lists = [rows for rows in lists if not (rows and rows in echoed)]

@@ -94,6 +94,8 @@ def name_slots(slots: dict[str, Slot], action: Action) -> None:
         is_a_name = slot.kind == "text" and not slot.traits.get("quoted")
         if action.sense == "create" and is_a_name and slot.label == action.thing:
             slot.role, slot.labels = "name", ("name",)
+        elif slot.role == "flag_verb" and slot.label.startswith(f"{singular(action.thing)} "):
+            slot.role, slot.noun = "flag_has", slot.label  # "deploy previews", among deploys
         elif action.sense == "create" and slot.label in ("filename", "file name"):
             slot.role = "name"
         elif whole_body and action.sense == "delete" and slot.role == "payload":

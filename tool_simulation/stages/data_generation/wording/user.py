@@ -44,7 +44,7 @@ class User:
     ) -> None:
         self._reader, self._voice = reader, voice
         self._topics, self._small_talk = topics, small_talk
-        self._has_asked = False
+        self._has_asked = self._was_refused = False
 
     def say(self, beat: Beat, first: bool) -> str:
         voice = self._voice
@@ -60,6 +60,7 @@ class User:
                 text = voice.say(f"user.small_talk.{self._small_talk}")
             case move:
                 text = voice.say(f"user.{move}")
+        self._was_refused = beat.outcome == "invalid"
         if beat.wishes:
             self._has_asked = True
             only = len(beat.wishes) == 1 and beat.wishes[0].effect != "list"
@@ -99,7 +100,8 @@ class User:
         if first.keys() != second.keys() or wishes[0].about != wishes[1].about:
             return None
         details = details_of(differing, self._reader.slots(wishes[1].tool), fresh=False)
-        return details[0] if len(details) == 1 and details[0].slot.role != "command" else None
+        plain = len(details) == 1 and not details[0].is_flag
+        return details[0] if plain and details[0].slot.role not in ("command", "status") else None
 
     def _sentences(
         self, clause: Clause, order: str, links: str = "", *, leads: bool = True
@@ -161,7 +163,7 @@ class User:
         elif voice.chance(opening):
             sort = setting if voice.register == "chatty" and voice.chance(0.6) else voice.register
             sentences.insert(0, voice.say(f"user.opening.{sort}"))
-            closing *= 1 if voice.register in ("polite", "formal") else 0.3  # one flourish will do
+            closing *= 1 if voice.register == "polite" else 0.2  # one flourish will do
         if voice.chance(closing if first else closing / 3):
             sentences.append(voice.say(f"user.closing.{voice.register}"))
         return " ".join(sentences)
@@ -202,17 +204,18 @@ class User:
         if len(details) == 1 and self._speaks_for_itself(only, clause, answers):
             by_id = answers and only.noun and not (only.ref and only.ref.how != "id")
             said = say_value(only.value, only.slot, voice) if by_id and voice.chance(0.8) else ""
-            if only.noun or voice.chance(0.8 if answers else 0.6):
+            if only.noun or self._was_refused or voice.chance(0.8 if answers else 0.6):
                 is_fact = (
                     only.noun or only.slot.traits.get("identifies") or only.slot.role in _FACTS
                 )
                 form = "fact" if answers and is_fact else "value"
+                form = "instead" if answers and self._was_refused else form
                 text = voice.say(f"{key}.{form}", v=said or only.in_general(voice))
                 return capital(text) if text.startswith(("the ", f"{only.noun} ")) else text
         telling = all(one.slot.traits.get("telling") for one in details)
         if len(details) <= 3 and (telling or not answers) and voice.chance(0.6):
             tails = [detail.form("tail", voice, clause.action) for detail in details]
-            stiff = answers and tails[0].startswith("with the ")
+            stiff = answers and tails[0].startswith(("with ", "for the "))
             if not stiff and all(tail and not NEEDS_A_NOUN.match(tail) for tail in tails):
                 more = joined(tails).lstrip(", ")
                 return voice.say(f"{key}.tails", more=more, More=capital(more))
@@ -231,7 +234,8 @@ class User:
         slot = detail.slot
         if detail.is_flag or detail.within or slot.role == "replacements":
             return False
-        if asked_for or detail.noun or slot.traits.get("telling") or slot.kind == "choice":
+        names_itself = slot.kind == "choice" and not slot.traits.get("manner")
+        if asked_for or detail.noun or slot.traits.get("telling") or names_itself:
             return True
         kinds = [other.kind for other in self._reader.slots(clause.wish.tool).values()]
         alike = ("text", "list") if slot.kind in ("text", "list") else (slot.kind,)
