@@ -212,9 +212,9 @@ class _Blanks(dict[str, str]):
             case "inside":
                 return _inside(detail.noun)
             case "link":
-                return (
-                    detail.direction or detail.slot.link or _link(detail.noun, self._action, voice)
-                )
+                removes = self._action.sense == "delete" and detail.slot.link == "to"
+                own = detail.direction or ("from" if removes else detail.slot.link)
+                return own or _link(detail.noun, self._action, voice)
             case "verb" | "object" | "rest":
                 verb, _, rest = detail.slot.label.removesuffix(" at").partition(" ")
                 return {"verb": verb, "rest": rest}.get(blank, f"the {rest}" if rest else "it")

@@ -14,6 +14,7 @@ from tool_simulation.stages.data_generation.wording.clauses import Clause
 from tool_simulation.stages.data_generation.wording.lexicon import (
     be,
     capital,
+    indefinite,
     is_mass,
     listed,
     plural,
@@ -28,7 +29,7 @@ from tool_simulation.stages.data_generation.wording.speech import say_value
 _NEEDS_QUOTES = re.compile(r'".*(?:,| [a-z]|").*"')
 _TOTALS = ("total", "total count", "total hits", "total results", "estimated total hits")
 _DONE = {"get": "fetched", "play": "started playing"}
-_MOST_ROWS, _MOST_FACTS, _ROW_FACTS = 5, 5, 2
+_MOST_ROWS, _MOST_FACTS, _ROW_FACTS = 5, 7, 2
 _LONGEST_FACT, _LONGEST_ROW_FACT, _LONGEST_EXCERPT = 90, 30, 240
 
 
@@ -88,11 +89,18 @@ class Report:
         it, action = self._clause.phrase(), self._clause.action
         facts = self._news() or list(self._facts(self._result))
         facts = [fact for fact in facts if str(fact.value) not in re.split("[ /]", it)]
-        facts = [fact for fact in facts if not _is_unspeakable(fact)]
+        named = {fact.name: fact.value for fact in facts}
+        if named.keys() == {"type", "data", "mimeType"}:  # one of MCP's blocks
+            sort, _, coding = str(named["mimeType"]).partition("/")
+            return self._say(
+                "agent.medium", it=it, what=f"{indefinite(sort)} in {coding.upper()} format"
+            )
+        wanted = head(self._clause.noun)  # whoever asks for a token wants to hear it
+        facts = [one for one in facts if one.name == wanted or not _is_unspeakable(one)]
         facts = [fact for fact in facts if self._is_asked_for(fact)] or facts
         facts = [fact for fact in facts if not (fact.within and fact.name == "id")] or facts
         short = [fact for fact in facts if len(str(fact.value)) <= _LONGEST_FACT]
-        facts = short[:_MOST_FACTS] if len(facts) > 1 and short else facts[:1]
+        facts = short if len(facts) > 1 and short else facts[:1]
         if not facts:
             return self._say("agent.nothing", it=it)
         label = self._label(facts[0])
@@ -123,18 +131,15 @@ class Report:
         return self._summary(it, facts)
 
     def _summary(self, it: str, facts: list[_Fact]) -> str:
-        """A sentence for a few facts, and a list for more."""
-        said = [(self._label(fact), self._said(fact)) for fact in facts]
+        """A sentence for one fact, and a list for more."""
+        first, label = facts[0], self._label(facts[0])
         declared = self._clause.reader.result_slots(self._wish.tool)  # other keys may be data
-        plain = all(
-            (one.within or one.name in declared) and not isinstance(one.value, bool | list)
-            for one in facts
-        )
-        if plain and len(facts) <= _ROW_FACTS:
-            told = listed([f"the {label} {be(label)} {value}" for label, value in said])
-            return self._say("agent.facts", it=it, facts=capital(told))
-        rows = "".join(f"\n- {capital(label)}: {value}" for label, value in said)
-        return self._say("agent.fact_list", it=it, facts=rows)
+        if len(facts) == 1 and first.name in declared and not isinstance(first.value, bool | list):
+            return self._say("agent.fact", it=it, label=label, be=be(label), v=self._said(first))
+        shown = facts if len(facts) <= _MOST_FACTS + 1 else facts[:_MOST_FACTS]
+        rows = "".join(f"\n- {capital(self._label(one))}: {self._said(one)}" for one in shown)
+        text = self._say("agent.fact_list", it=it, facts=rows)
+        return text if shown is facts else f"{text}\n\n{self._say('agent.more_facts')}"
 
     def _rows(self) -> list[Any] | None:
         """The list that the result is, or that it wraps."""
@@ -216,6 +221,7 @@ class Report:
 
     def _is_telling(self, fact: _Fact) -> bool:
         plumbing = head(self._label(fact)) in ("id", "uid", "url", "key", "sha")
+        plumbing |= fact.name.endswith(("_at", "At")) or isinstance(fact.value, bool)
         given = fact.value in self._wish.arguments.values()
         return not (fact.within or plumbing or given) and len(str(fact.value)) <= _LONGEST_ROW_FACT
 

@@ -160,7 +160,7 @@ class User:
         if not first:
             if self._has_asked and voice.register != "terse" and voice.chance(0.5):
                 sentences.insert(0, voice.say("user.carry_on"))
-        elif voice.chance(opening):
+        elif voice.chance(opening if len(sentences) < 3 else opening / 3):
             sort = setting if voice.register == "chatty" and voice.chance(0.6) else voice.register
             sentences.insert(0, voice.say(f"user.opening.{sort}"))
             closing *= 1 if voice.register == "polite" else 0.2  # one flourish will do
@@ -204,7 +204,7 @@ class User:
         if len(details) == 1 and self._speaks_for_itself(only, clause, answers):
             by_id = answers and only.noun and not (only.ref and only.ref.how != "id")
             said = say_value(only.value, only.slot, voice) if by_id and voice.chance(0.8) else ""
-            if only.noun or self._was_refused or voice.chance(0.8 if answers else 0.6):
+            if only.noun or self._was_refused or only.slot.unit or voice.chance(0.8):
                 is_fact = (
                     only.noun or only.slot.traits.get("identifies") or only.slot.role in _FACTS
                 )
