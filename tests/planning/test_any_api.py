@@ -267,3 +267,27 @@ def test_a_search_between_two_records_finds_what_joins_them(tmp_path):
     for call, rows in found:
         ends = {(row["origin"], row["destination"], row["leaves_at"][:10]) for row in rows}
         assert ends == {tuple(call.arguments.values())}
+
+
+def test_choices_that_differ_only_by_a_sign_stay_apart(tmp_path):
+    name, group = {"type": "string"}, {"type": "string", "enum": ["A+", "A-", "B+", "B-"]}
+    api = [
+        tool("create_donor", "Add a donor.", ["name", "group"], name=name, group=group),
+        tool("update_donor", "Change one.", ["donor_id", "group"], donor_id=name, group=group),
+        tool("get_donor", "Read one.", ["donor_id"], donor_id=name),
+    ]
+    played = requests_and_calls(generate(api, tmp_path, n=60, mix={"single": 1}))
+    pairs = {
+        (call.arguments["group"], result["group"])
+        for _, call, result in played
+        if "group" in call.arguments
+    }
+    assert pairs == {(each, each) for each in group["enum"]}
+
+
+def test_a_refused_value_is_replaced_and_not_remembered(tmp_path):
+    seats = {"type": "integer", "maximum": 8}
+    api = [tool("book_table", "Book a table.", ["seats"], seats=seats)]
+    run = generate(api, tmp_path, n=60, mix={"invalid_value": 1})
+    replies = [tape.task.turns[1].say for tape in run.tapes()]
+    assert replies and not any(re.search("forgot|should have said", said) for said in replies)

@@ -71,8 +71,9 @@ def stems(name: str) -> tuple[str, ...]:
 
 
 def spelling(name: str) -> str:
-    """What two spellings of one name have in common."""
-    return "".join(words(name)) or name
+    """What two spellings of one name have in common. Signs count: "+1" is not "-1"."""
+    signed = re.search(r"[+#<>=]|^-|-$|\d\.\d", name)
+    return name.lower() if signed else "".join(words(name)) or name
 
 
 def is_id(name: str) -> bool:

@@ -27,7 +27,7 @@ from tool_simulation.stages.environments.world.verbs import (
     sense_of,
 )
 
-_DESTROYING = ("cancel", "revoke", "terminate", "wipe")  # beyond the verbs that mean "delete"
+_DESTROYING = ("cancel", "reset", "revoke", "terminate", "wipe")  # and all that means "delete"
 # Endings of names whose values programs pass on, and people do not.
 _MECHANICAL = {"at", "cursor", "etag", "id", "ids", "sha", "token", "uid", "uuid"}
 _STATED_DEFAULT = re.compile(r"(?i)\bdefault(?:s| value)?(?: is| to|:) ?['\"`]?([\w.-]*\w)")
