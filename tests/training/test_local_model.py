@@ -86,6 +86,14 @@ def test_the_model_goes_on_after_a_cancelled_request_and_after_closing(base):
     assert len(set(asyncio.run(impatient()))) == 1
 
 
+def test_several_models_load_at_once(base):
+    async def together():
+        return await asyncio.gather(*(local(base).reply(asking("Hi")) for _ in range(6)))
+
+    (alone,) = replies(local(base), asking("Hi"))
+    assert {reply.text for reply in asyncio.run(together())} == {alone.text}
+
+
 def test_a_models_own_code_is_never_run(tmp_path):
     folder = save_tiny(tmp_path / "model")
     config = {"model_type": "homemade", "auto_map": {"AutoConfig": "own.Config"}}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import torch
@@ -17,6 +18,8 @@ from transformers.utils import logging
 from tool_simulation.core.errors import InputError
 from tool_simulation.core.formats import STYLES, Format, load_format
 from tool_simulation.core.formats.template import ChatTemplate
+
+_LOADING = Lock()  # transformers patches torch for the whole process while it builds a model
 
 
 def best_device() -> torch.device:
@@ -84,7 +87,7 @@ def no_progress_bars() -> Iterator[None]:
 
 def _load(loader: Any, source: str, **options: Any) -> Any:
     try:
-        with no_progress_bars():
+        with _LOADING, no_progress_bars():
             return loader.from_pretrained(source, trust_remote_code=False, **options)
     except Exception as error:  # the hub, safetensors and each tokenizer have kinds of their own
         cause = str(error).strip().partition("\n")[0]
