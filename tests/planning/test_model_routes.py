@@ -9,6 +9,7 @@ import pytest
 from tool_simulation import Call, InputError, generate
 from tool_simulation.core.episode import Ending, EpisodeOver
 from tool_simulation.core.testing_utils import ScriptedModel
+from tool_simulation.stages.data_generation.augment import VARIATIONS, flaw
 
 
 def rewriter(change):
@@ -158,7 +159,7 @@ def looks_up(request):
 
 def test_variants_remember_their_seed_and_share_its_split(example, tmp_path):
     def vary(request):
-        return json.dumps({"message": f"Variant {zlib.crc32(request.sample.encode())}"})
+        return json.dumps({"message": f"Variant {zlib.crc32(request.sample.encode()):024}"})
 
     seeds = [f"Who is paused, team {letter}?" for letter in "abcdefghij"]
     models = {"agent": ScriptedModel(looks_up), "writer": ScriptedModel(vary)}
@@ -170,12 +171,35 @@ def test_variants_remember_their_seed_and_share_its_split(example, tmp_path):
     assert len({(task.notes["seed"], task.group, task.split) for task in tasks}) == 10
 
 
+@pytest.mark.parametrize(
+    ("written", "kinds"),
+    [
+        ('{"account": {"account_id": "acc_1042", "name": "Lina Berg"}, "ticket": {}}', set()),
+        ("Add 25 to account 1042.", {"new_values", "adversarial"}),
+        ("Credit acc_1042.", {"incomplete", "new_values", "adversarial"}),
+        ("Please give acc_1042 twenty-five dollars of credit.", set(VARIATIONS)),
+    ],
+)
+def test_a_variant_must_be_of_its_kind(written, kinds):
+    seed = "Add 25 dollars to acc_1042."
+    assert {kind for kind in VARIATIONS if not flaw(seed, written, kind, "2026-03-16")} == kinds
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept"),
+    [("I've opened a ticket about it.", 0), ("I have opened my mind to that idea.", 1)],
+)
+def test_a_deed_that_no_call_did_is_rejected(example, tmp_path, answer, kept):
+    run = generate(example, tmp_path, queries=["Help!"], agent=ScriptedModel(lambda _: answer))
+    assert (run.summary["kept"], run.summary["rejected"].get("false_claim", 0)) == (kept, 1 - kept)
+
+
 def test_exact_and_near_duplicates_are_dropped_and_the_shortfall_explained(example, tmp_path):
     long = "Could you please go through all of our customer accounts and tell me which are paused"
-    variants = iter([f"{long.upper()}!", f"{long} now", "Anyone on pause?"] * 20)
+    variants = iter([f"{long.upper()}!", f"{long} now", "Is anyone on pause today?"] * 20)
     writer = ScriptedModel(lambda request: json.dumps({"message": next(variants)}))
     settings = {"agent": ScriptedModel(looks_up), "writer": writer, "concurrency": 1}
     run = generate(example, tmp_path, queries=["Who is paused?"], n=5, **settings)
-    assert said(run) == ["Who is paused?", f"{long.upper()}!", "Anyone on pause?"]
+    assert said(run) == ["Who is paused?", f"{long.upper()}!", "Is anyone on pause today?"]
     assert set(run.summary["rejected"]) == {"duplicate", "near_duplicate"}
     assert "ran out of variety" in run.summary["shortfall"]

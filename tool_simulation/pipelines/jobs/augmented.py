@@ -12,7 +12,7 @@ from tool_simulation.core.toolset import Toolset
 from tool_simulation.pipelines.jobs.admission import Admission, most_attempts, unplayed
 from tool_simulation.pipelines.jobs.queries import QueriesJob
 from tool_simulation.pipelines.project import Project
-from tool_simulation.stages.data_generation.augment import VARIATIONS, vary
+from tool_simulation.stages.data_generation.augment import VARIATIONS, flaw, vary
 from tool_simulation.stages.data_generation.coverage import Coverage
 from tool_simulation.stages.data_generation.planning.abilities import Ability
 from tool_simulation.stages.data_generation.wording.lexicon import singular, split_words
@@ -65,12 +65,8 @@ class AugmentedJob(QueriesJob):
                 text = await self._vary(task, variation)
             except EpisodeOver as over:
                 return unplayed(task, index, over)
-            if not text or split_words(text) == split_words(seed.text):
-                return unplayed(
-                    task,
-                    index,
-                    Problem("no_variant", "The writer gave no new query.", owner="user"),
-                )
+            if reason := flaw(seed.text, text, variation, str(self.project.settings.today)):
+                return unplayed(task, index, Problem("no_variant", reason, owner="user"))
             # What a seed says next fits only a request that means the same.
             script = task.turns[1:] if variation == "paraphrase" else ()
             task = replace(task, turns=(Turn(text), *script))

@@ -1,5 +1,6 @@
 """Has a model vary a seed query."""
 
+import re
 from random import Random
 
 from msgspec import Struct
@@ -8,6 +9,8 @@ from tool_simulation.core.asking import ask_json
 from tool_simulation.core.model_instance import Model
 from tool_simulation.core.record import to_json
 from tool_simulation.core.toolset import Toolset
+from tool_simulation.stages.data_generation.wording.lexicon import split_words
+from tool_simulation.stages.data_generation.wording.stating import states
 from tool_simulation.stages.environments.world.spec import Record
 
 VARIATIONS = {
@@ -20,6 +23,7 @@ VARIATIONS = {
 }
 _MANNERS = ("casual", "brief", "formal", "chatty", "hurried", "a question", "an order")
 _DESCRIPTION_LENGTH = 160
+_VALUE = re.compile(r"\w+(?:[.@-]\w+)*")
 
 
 class _Variant(Struct):
@@ -48,3 +52,26 @@ async def vary(
     )
     written = await ask_json(model, prompt, _Variant, sample)
     return written.message.strip() if written else ""
+
+
+def flaw(seed: str, variant: str, variation: str, today: str) -> str:
+    """Why the text is no such variant of the seed, as far as code can tell. Empty if it may be."""
+    if not variant or split_words(variant) == split_words(seed):
+        return "The writer gave no new query."
+    if variant[0] in "{[" and seed[0] not in "{[":
+        return "The writer gave data, and no query."
+    lost = [value for value in _values(seed) if not states(variant, value, today)]
+    added = [value for value in _values(variant) if not states(seed, value, today)]
+    if variation == "paraphrase" and lost:
+        return f"The paraphrase has lost the value {lost[0]}."
+    if variation == "incomplete" and lost and added:
+        return f"The incomplete query has {added[0]} in the place of a value."
+    if variation == "harder" and len(variant) <= len(seed) + 2:
+        return "The harder query asks for no more than its seed."
+    return ""
+
+
+def _values(text: str) -> list[str | int]:
+    """The figures, ids and addresses in a text."""
+    found = (word for word in _VALUE.findall(text) if re.search(r"[\d@]", word))
+    return [int(word) if re.fullmatch(r"[1-9][0-9]{0,17}", word) else word for word in found]

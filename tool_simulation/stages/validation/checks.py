@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from tool_simulation.core.episode import CUT_OFF, Ending, Episode, Problem
+from tool_simulation.core.names import participle, stems, words
 from tool_simulation.core.toolset import Toolset
 from tool_simulation.stages.validation.identifiers import invented_identifiers
 
@@ -20,6 +21,7 @@ _CALL_MARKUP = re.compile(
 _CALLED_NAME = re.compile(
     r'"name":\s*"([^"]+)",\s*"(?:arguments|parameters)"|^\W*([\w.-]+)\(', re.M
 )
+_CLAIM = re.compile(r"\bI(?:['\u2019]ve| have) (?:now |just |successfully )?(\w+) ([^.!?\n]{1,60})")
 
 
 def check_episode(episode: Episode, tools: Toolset) -> list[Problem]:
@@ -36,6 +38,7 @@ def check_episode(episode: Episode, tools: Toolset) -> list[Problem]:
     problems += invented_identifiers(episode, tools)
     problems += _loops(episode)
     problems += _bad_text(episode, tools)
+    problems += _claims_without_a_call(episode, tools)
     return problems
 
 
@@ -95,6 +98,20 @@ def _bad_text(episode: Episode, tools: Toolset) -> Iterator[Problem]:
             yield Problem(
                 "leaked_marker", reason, at, "user" if message.role == "user" else "agent"
             )
+
+
+def _claims_without_a_call(episode: Episode, tools: Toolset) -> Iterator[Problem]:
+    """As in "I've closed the order" before any call, where there is a tool close_order."""
+    for at, message in enumerate(episode.messages):
+        if message.calls:
+            return
+        for done, rest in _CLAIM.findall(message.text) if message.role == "assistant" else ():
+            for tool in tools:
+                verb, *things = words(tool.name) or ("",)
+                if things and participle(verb) == done and stems(tool.name)[-1] in stems(rest):
+                    reason = f"The agent says that it has {done} {rest}, and has called nothing."
+                    yield Problem("false_claim", reason, at)
+                    return
 
 
 def holds_a_call(text: str, tools: Toolset | None = None) -> bool:
