@@ -235,3 +235,12 @@ def test_a_tool_that_can_never_be_called_is_explained(tmp_path):
     ]
     summary = generate(api, tmp_path, n=10).summary
     assert summary["kept"] == 10 and "size" in summary["unplannable"]["polish"]
+
+
+def test_a_new_email_is_the_same_persons(example, tmp_path):
+    run = generate(example, tmp_path, n=200, mix={"single": 1})
+    updates = [tape for tape in run.tapes() if tape.calls[0].name == "update_account"]
+    changed = [tape for tape in updates if "email" in tape.calls[0].arguments]
+    accounts = [tape.messages[-2].result.value for tape in changed]
+    theirs = [one["name"].split()[-1].lower().replace("'", "") in one["email"] for one in accounts]
+    assert len(theirs) > 3 and all(theirs)

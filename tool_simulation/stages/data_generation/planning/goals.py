@@ -107,6 +107,7 @@ class Goals:
             goal.values[name] = Value(name, value, ability.schemas[name])
         self._point_inside(goal)
         _replace_real_text(goal)
+        _keep_the_owner_of_an_address(goal)
         _set_a_livable_temperature(goal, self._rng)
         return goal
 
@@ -255,6 +256,20 @@ class Goals:
                 ):
                     holder[leaf] = self.pointer(goal, path).value
                     del goal.named[path]
+
+
+def _keep_the_owner_of_an_address(goal: Goal) -> None:
+    """A person's new email is no stranger's, unless the name changes too."""
+    sets, record = goal.ability.behaviour.sets, goal.records.get(goal.ability.kind, {})
+    if goal.effect != "update" or any("name" in name.lower() for name in goal.values.keys() & sets):
+        return
+    for name in goal.values.keys() & sets:
+        old, new = str(record.get(sets[name])), str(goal.values[name].value)
+        if "email" in name.lower() and "@" in old and "@" in new:
+            moved = f"{old.partition('@')[0]}@{new.partition('@')[2]}"
+            moved = moved.replace("@", "2@") if moved == old else moved
+            if goal.ability.accepts(name, moved):
+                goal.change(name, value=moved)
 
 
 def _replace_real_text(goal: Goal) -> None:
