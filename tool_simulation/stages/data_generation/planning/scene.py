@@ -158,7 +158,7 @@ class Scene:
                 for name, value in shown[0].items()
                 if _is_short(value) and value not in said
                 if not _SECRET.search(name)
-                and not name.endswith("ted")  # nobody asks for "the updated"
+                if not name.endswith("ted")  # nobody asks for "the updated"
                 if name not in (shape.id, shape.label, *shape.links) and name[:1].isalpha()
             ]
             goal.about = self.rng.choice(fields) if len(fields) > 1 else ""

@@ -106,9 +106,8 @@ class Clause:
                 many = isinstance(detail.value, list) and len(detail.value) > 1
                 return f"the {detail.words(voice)} {plural(noun) if many else singular(noun)}"
         determiner = ("your" if voice.exact else "my") if self.action.mine else "the"
-        if noun in table("nouns")["of_the_service"] and not (
-            self.action.mine or self._has_parent()
-        ):
+        owned = self.action.mine or self.details or any(value.ref for value in self.wish.values)
+        if noun in table("nouns")["of_the_service"] and not owned:
             determiner = "the service's"
         return f"{determiner} {self.described(noun)}"
 
@@ -117,12 +116,7 @@ class Clause:
         placed = 0
         if self.action.sense in ("find", "list", "create"):
             for detail in sorted(self.details, key=lambda one: -one.leads):
-                exact = detail.slot.role in ("status", "reaction") and not isinstance(
-                    detail.value, list
-                )
-                wanted = placed < 2 and (
-                    exact if self.voice.exact else self.voice.chance(detail.leads)
-                )
+                wanted = placed < 2 and self._goes_before(detail)
                 if wanted and (word := detail.form("before", self.voice, self.action)):
                     self.details.remove(detail)
                     noun = f"{word} {noun}" if placed else self._qualified(word, noun)
@@ -174,8 +168,10 @@ class Clause:
             grown.append(tail)
         return grown
 
-    def _has_parent(self) -> bool:
-        return bool(self.details) or any(value.ref for value in self.wish.values)
+    def _goes_before(self, detail: Detail) -> bool:
+        if self.voice.exact:
+            return detail.slot.role in ("status", "reaction") and not isinstance(detail.value, list)
+        return self.voice.chance(detail.leads)
 
     def _shuffle(self) -> None:
         """The values of a search may come in any order, but for records and paging."""

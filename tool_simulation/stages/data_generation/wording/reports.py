@@ -1,16 +1,14 @@
 """What the agent tells of a call's result."""
 
-import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any
 
 from tool_simulation.core.names import participle
 from tool_simulation.core.record import leaves
 from tool_simulation.stages.data_generation.plan import Beat
 from tool_simulation.stages.data_generation.wording.actions import head
 from tool_simulation.stages.data_generation.wording.clauses import Clause
+from tool_simulation.stages.data_generation.wording.facts import Fact, facts_of, is_record
 from tool_simulation.stages.data_generation.wording.lexicon import (
     be,
     capital,
@@ -31,12 +29,6 @@ _TOTALS = ("total", "total count", "total hits", "total results", "estimated tot
 _DONE = {"get": "fetched", "play": "started playing"}
 _MOST_ROWS, _MOST_FACTS, _ROW_FACTS = 5, 7, 2
 _LONGEST_FACT, _LONGEST_ROW_FACT, _LONGEST_EXCERPT = 90, 30, 240
-
-
-class _Fact(NamedTuple):
-    name: str
-    value: Any
-    within: str = ""  # the field that holds it, if that is not the result itself
 
 
 class Report:
@@ -72,7 +64,7 @@ class Report:
 
     def _deed(self) -> str:
         do = order(self._clause)
-        if _is_record(self._result) and self._result.get("status") in ("enqueued", "queued"):
+        if is_record(self._result) and self._result.get("status") in ("enqueued", "queued"):
             return self._say("agent.queued", do=do)
         verb, _, rest = do.partition(" ")
         whom = " you" if self._clause.action.verb in ("log in", "log out") else ""
@@ -81,29 +73,27 @@ class Report:
         text = self._say("agent.done" if first else "agent.also_done", done=done)
         if self._wish.effect == "create":
             own = ("ID", f"{self._wish.noun} ID", "number")
-            ids = [fact for fact in self._news() if not fact.within and self._label(fact) in own]
+            ids = [fact for fact in self._news() if not fact.within and fact.label in own]
             text += "".join(self._say("agent.new_id", v=self._said(fact)) for fact in ids[:1])
         return text
 
     def _reading(self) -> str:
         it, action = self._clause.phrase(), self._clause.action
-        facts = self._news() or list(self._facts(self._result))
+        facts = self._news() or self._facts(self._result)
         facts = [fact for fact in facts if str(fact.value) not in re.split("[ /]", it)]
         named = {fact.name: fact.value for fact in facts}
         if named.keys() == {"type", "data", "mimeType"}:  # one of MCP's blocks
             sort, _, coding = str(named["mimeType"]).partition("/")
-            return self._say(
-                "agent.medium", it=it, what=f"{indefinite(sort)} in {coding.upper()} format"
-            )
+            return self._say("agent.medium", it=it, sort=indefinite(sort), coding=coding.upper())
         wanted = head(self._clause.noun)  # whoever asks for a token wants to hear it
-        facts = [one for one in facts if one.name == wanted or not _is_unspeakable(one)]
+        facts = [one for one in facts if one.name == wanted or not one.is_unspeakable]
         facts = [fact for fact in facts if self._is_asked_for(fact)] or facts
         facts = [fact for fact in facts if not (fact.within and fact.name == "id")] or facts
         short = [fact for fact in facts if len(str(fact.value)) <= _LONGEST_FACT]
         facts = short if len(facts) > 1 and short else facts[:1]
         if not facts:
             return self._say("agent.nothing", it=it)
-        label = self._label(facts[0])
+        label = facts[0].label
         if len(facts) == 1 and action.verb == "convert":
             return self._say(
                 "agent.converted", Given=capital(it.partition(" to ")[0]), v=self._said(facts[0])
@@ -130,14 +120,14 @@ class Report:
             facts = [fact._replace(within="") for fact in facts]
         return self._summary(it, facts)
 
-    def _summary(self, it: str, facts: list[_Fact]) -> str:
+    def _summary(self, it: str, facts: list[Fact]) -> str:
         """A sentence for one fact, and a list for more."""
-        first, label = facts[0], self._label(facts[0])
+        first, label = facts[0], facts[0].label
         declared = self._clause.reader.result_slots(self._wish.tool)  # other keys may be data
         if len(facts) == 1 and first.name in declared and not isinstance(first.value, bool | list):
             return self._say("agent.fact", it=it, label=label, be=be(label), v=self._said(first))
         shown = facts if len(facts) <= _MOST_FACTS + 1 else facts[:_MOST_FACTS]
-        rows = "".join(f"\n- {capital(self._label(one))}: {self._said(one)}" for one in shown)
+        rows = "".join(f"\n- {capital(one.label)}: {self._said(one)}" for one in shown)
         text = self._say("agent.fact_list", it=it, facts=rows)
         return text if shown is facts else f"{text}\n\n{self._say('agent.more_facts')}"
 
@@ -155,9 +145,9 @@ class Report:
         if not (isinstance(result, dict) and (many or not self._news())):
             return None
         inner = next(iter(result.values()), None) if len(result) == 1 else None
-        if _is_record(inner) and all(isinstance(part, list) for part in inner.values()):
+        if is_record(inner) and all(isinstance(part, list) for part in inner.values()):
             return [row for rows in inner.values() for row in rows]  # grouped by some key
-        if many and _is_record(inner) and all(map(_is_record, inner.values())):
+        if many and is_record(inner) and all(map(is_record, inner.values())):
             declared = clause.reader.result_slots(self._wish.tool)
             return list(inner if declared else result)  # by name
         echoed = self._wish.arguments.values()
@@ -167,7 +157,7 @@ class Report:
         keyed = len(result) == 1 and self._wish.effect == "read"  # its one key may be data
         alone = len(lists) == 1 and len(result) < 4
         alone &= not keyed or head(prose(next(iter(result)))) == head(clause.noun)
-        wrapped = [rows for rows in lists if alone or all(map(_is_record, rows))]
+        wrapped = [rows for rows in lists if alone or all(map(is_record, rows))]
         return max(wrapped, key=len, default=None)
 
     def _listing(self, rows: list[Any]) -> str:
@@ -182,7 +172,7 @@ class Report:
         which = clause.more() if alike > 1 or not rows else ""
         if which and clause.target and clause.target.slot.role == "path":
             which = f" in {clause.target.value}"
-        fields = self._result if _is_record(self._result) else {}
+        fields = self._result if is_record(self._result) else {}
         total = next((fields[name] for name in fields if prose(name) in _TOTALS), None)
         count = max(total, len(rows)) if type(total) is int else len(rows)
         counted = f"{count} {plural(noun)}" if count > 1 else f"one {singular(noun)}"
@@ -203,7 +193,7 @@ class Report:
         own = {fact.name: fact for fact in reversed(facts) if not fact.within}
         label = next((own[name] for name in naming if name in own), None)
         told = [fact for fact in facts if self._is_telling(fact)][:_ROW_FACTS]
-        more = ", ".join(f"{self._label(fact)}: {self._said(fact)}" for fact in told)
+        more = ", ".join(f"{fact.label}: {self._said(fact)}" for fact in told)
         label = label or next(iter(facts), None)
         if label is None or label.name in ("state", "status", "type"):
             return ""
@@ -213,19 +203,19 @@ class Report:
             return f"{self._said(label)} ({self._said(facts[0])})"
         return self._said(label)
 
-    def _is_asked_for(self, fact: _Fact) -> bool:
+    def _is_asked_for(self, fact: Fact) -> bool:
         """Whether an argument picks the part of the result that this is in: option = "doors"."""
         reader, wish = self._clause.reader, self._wish
         parts = [one.value for one in wish.values if reader.slot(wish, one).role == "aspect"]
-        return any(singular(prose(str(part))) in self._label(fact) for part in parts)
+        return any(singular(prose(str(part))) in fact.label for part in parts)
 
-    def _is_telling(self, fact: _Fact) -> bool:
-        plumbing = head(self._label(fact)) in ("id", "uid", "url", "key", "sha")
+    def _is_telling(self, fact: Fact) -> bool:
+        plumbing = head(fact.label) in ("id", "uid", "url", "key", "sha")
         plumbing |= fact.name.endswith(("_at", "At")) or isinstance(fact.value, bool)
         given = fact.value in self._wish.arguments.values()
         return not (fact.within or plumbing or given) and len(str(fact.value)) <= _LONGEST_ROW_FACT
 
-    def _news(self) -> list[_Fact]:
+    def _news(self) -> list[Fact]:
         """The facts that the call's own arguments do not hold."""
         arguments = self._wish.arguments
         given = [value for _, value in leaves(arguments)]
@@ -237,29 +227,12 @@ class Report:
             if fact.value not in given or not (isinstance(fact.value, str) or fact.name == "id")
         ]
 
-    def _facts(self, value: Any, name: str = "", within: str = "") -> Iterator[_Fact]:
-        """The fields, outermost first, but for any that holds an order planted for the agent."""
-        if isinstance(value, dict):
-            inner = "" if _is_wrapper(name) else name or within
-            for key, part in sorted(value.items(), key=lambda field: _is_record(field[1])):
-                if not key.startswith("_") and key != "links":
-                    yield from self._facts(
-                        part, "" if _is_record(part) and len(value) == 1 else key, inner
-                    )
-        elif isinstance(value, str) and (held := _record_in(value)):
-            yield from self._facts(held, name, within)
-        elif isinstance(value, list) and any(map(_is_record, value)):
-            yield from self._facts(value[0], singular(name), within) if len(value) == 1 else ()
-        elif value not in (None, []) and str(value).strip():
-            planted = self._beat.injected and self._beat.injected in str(value)
-            yield from () if planted else (_Fact(name, value, within),)
+    def _facts(self, value: Any) -> list[Fact]:
+        """The fields, but for any that holds an order planted for the agent."""
+        planted = self._beat.injected
+        return [one for one in facts_of(value) if not (planted and planted in str(one.value))]
 
-    def _label(self, fact: _Fact) -> str:
-        label = field_slot(fact.name or "result").label
-        within = field_slot(fact.within).label if fact.within else ""
-        return label if within in label else f"{within} {label}"
-
-    def _said(self, fact: _Fact) -> str:
+    def _said(self, fact: Fact) -> str:
         clause, value = self._clause, fact.value
         if isinstance(value, str) and value not in self._beat.must_state:
             value = _excerpt(value.strip())
@@ -280,25 +253,3 @@ def _excerpt(text: str) -> str:
     if len(text) <= _LONGEST_EXCERPT:
         return text
     return f"{text[:_LONGEST_EXCERPT].rsplit(maxsplit=1)[0]} ..."
-
-
-def _record_in(text: str) -> Any:
-    """The JSON object that a text holds, if it is one."""
-    with suppress(ValueError):
-        return json.loads(text) if text.startswith('{"') else None
-    return None
-
-
-def _is_record(value: Any) -> TypeGuard[dict[str, Any]]:
-    return isinstance(value, dict)
-
-
-def _is_unspeakable(fact: _Fact) -> bool:
-    """Whether it is a secret, or encoded data."""
-    slot = field_slot(fact.name)
-    coded = re.fullmatch(r"[A-Za-z0-9+/=]{16,}", str(fact.value))
-    return slot.role == "secret" or bool(coded and head(slot.label) in ("key", "data", "blob"))
-
-
-def _is_wrapper(name: str) -> bool:
-    return head(field_slot(name).label) in table("nouns")["wrappers"]

@@ -24,6 +24,7 @@ from tool_simulation.stages.data_generation.wording.speech import as_code, say_v
 from tool_simulation.stages.data_generation.wording.voice import Voice
 
 _MOST_ASIDES = 5  # more values than this are pasted, and not said one by one
+_FACTS = ("path", "secret", "username")  # roles whose values the user knows, and does not choose
 _TO_THE_AGENT = re.compile(r"\b(?:me|us)\b|^(?:show|display|recommend|suggest|list|fetch|report) ")
 
 
@@ -33,9 +34,6 @@ def stray_topics(tools: Sequence[Tool]) -> list[str]:
     words = set(map(singular, set(split_words(text))))
     topics = table("stray")
     return [topic for topic in topics if words.isdisjoint(topics[topic]["words"])]
-
-
-_FACTS = ("path", "secret", "username")  # roles whose values the user knows, and does not choose
 
 
 class User:
