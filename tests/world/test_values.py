@@ -94,7 +94,7 @@ def test_the_fields_of_an_object_agree():
     schema = {"properties": {name: {"type": "string"} for name in names}, "required": names}
     people = sample("customer", schema, count=200)
     for each in people:
-        assert each["name"].split()[-1].lower().replace("'", "") in each["email"]
+        assert re.sub(r"\W", "", each["name"].split()[-1].lower()) in each["email"]
         assert each["created_at"] < each["updated_at"] < "2026-03-16"
         assert each["start_date"] < each["end_date"]
     assert len({each["name"] for each in people}) > 190
