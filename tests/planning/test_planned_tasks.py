@@ -244,3 +244,9 @@ def test_a_new_email_is_the_same_persons(example, tmp_path):
     accounts = [tape.messages[-2].result.value for tape in changed]
     theirs = [one["name"].split()[-1].lower().replace("'", "") in one["email"] for one in accounts]
     assert len(theirs) > 3 and all(theirs)
+
+
+def test_the_test_split_has_the_mix_of_the_whole(example_run):
+    tested = Counter(tape.task.kind for tape in example_run.tapes("test"))
+    for kind, count in example_run.summary["mix"].items():
+        assert tested[kind] == pytest.approx(count / 10, abs=3), kind

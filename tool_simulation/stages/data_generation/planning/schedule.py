@@ -43,7 +43,7 @@ class Schedule:
         self._uses: Counter[str] = Counter()
         self._idle_uses: Counter[str] = Counter()
         self._slots: list[Slot] = []
-        self._tests = 0
+        self._owed = dict.fromkeys(mix, 0.0)  # by kind, the test tasks that are due
 
     def __getitem__(self, index: int) -> Slot:
         while len(self._slots) <= index:
@@ -56,9 +56,11 @@ class Schedule:
         uses = self._idle_uses if kind in self._idle_kinds else self._uses
         tool = self._least_used(kind, uses)
         uses[tool] += 1
-        owed = self._test_share * (len(self._slots) + 1) - self._tests
-        tested = owed > self._rng.random()
-        self._tests += tested
+        # Kinds come round in a cycle, so every tenth slot alone would miss some of them.
+        self._owed[kind] += self._test_share
+        owed = round(sum(self._owed.values()), 6)
+        tested = self._owed[kind] + owed > self._rng.random() and owed > 0
+        self._owed[kind] -= tested
         return Slot(kind, tool, "test" if tested else "train", uses[tool] - 1)
 
     def _least_used(self, kind: str, uses: Mapping[str, int]) -> str:
