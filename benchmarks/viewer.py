@@ -54,7 +54,7 @@ def measure(page: Page, path: Path) -> None:
     ) as server:
         try:
             page.goto(server.stdout.readline())
-            shown(".card", "Coverage")
+            shown("body", "Coverage by tool")
             report("first page, seconds from the command", time.perf_counter() - start, at_most=3)
             shown("#state", f"^{EPISODES:,} episodes")
             report("every episode counted, seconds from the command", time.perf_counter() - start)
