@@ -15,7 +15,8 @@ def groups(results: dict[str, Any]) -> dict[str, list[tuple[str, dict[str, Any],
     assistant, example = results["assistant"]["all"], results["example"]
     return {
         f"{assistant['scored']} questions that BFCL's contributors wrote": [
-            ("135M, tuned on generated tapes", assistant, OURS),
+            ("135M, tuned on model-free tapes", assistant, OURS),
+            ("135M, with a phrase bank", results["bank"]["all"], OURS),
             ("1.7B, untuned", results["baseline"]["all"], THEIRS),
         ],
         "The example API's test split, 135M tuned": [
