@@ -38,9 +38,9 @@ def choose_arguments(
                 names.add(name)
     names.update(*(ability.dependents.get(name, ()) for name in [*names]))
     ordered = [name for name in ability.schemas if name in names]
+    lap, due = _due(ability.optional, use)
     for name in ordered:
         if (choices := ability.choices.get(name)) and name not in (switch, *ability.pointers):
-            lap, due = _due(ability.optional, use)
             if name == due:
                 chosen[name] = choices[lap % len(choices)]
             elif name in ability.required and not chosen:  # a second would step with the first

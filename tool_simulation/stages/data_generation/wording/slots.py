@@ -167,13 +167,10 @@ def picks_verb(name: str, schema: Schema) -> bool:
     words = split_words(name)
     if words[-1:] != ["mode"] and name.lower() not in ("method", "action", "operation", "command"):
         return False
-    if (
-        name == "method"
-        and choices(schema)
-        and all(is_plural(prose(str(c))) for c in choices(schema))
-    ):
+    listed = [str(choice) for choice in choices(schema)]
+    if name == "method" and listed and all(is_plural(prose(choice)) for choice in listed):
         return True  # each names what to list
-    firsts = [(split_words(str(choice)) or [""])[0] for choice in choices(schema)]
+    firsts = [(split_words(choice) or [""])[0] for choice in listed]
     verbs = [first in verb_senses() for first in firsts]
     # A mode among "auto", "cool" and "heat" is a setting.
     return bool(verbs) and (all(verbs) if words[-1] == "mode" else sum(verbs) > len(verbs) * 0.6)

@@ -21,13 +21,14 @@ _INFO = {"size": {"type": "integer"}, "created_at": {"type": "string"}}
 
 def behaviour_of(reading: Reading, drafts: Drafts) -> Behaviour:
     refs = _refs(reading, drafts)
-    if reading.action == "answer" or _only_side_jobs(reading) or _reads_media(reading):
+    switch, cases = _jobs(reading)
+    only_side_jobs = set(cases.values()) == {"answer"}
+    if reading.action == "answer" or only_side_jobs or _reads_media(reading):
         refs = refs if reading.action == "answer" else _refs(reading, drafts, with_id=True)
-        return Behaviour("answer", refs=refs, switch=_jobs(reading)[0])
+        return Behaviour("answer", refs=refs, switch=switch)
     draft = drafts[reading.kind]
     does: Parts = {"refs": refs, "overwrites": reading.overwrites}
     taken = {reading.id, *reading.refs, *reading.describes}
-    switch, cases = _jobs(reading)
     if switch and (reading.id or reading.action in ("list", "create")):
         does |= {"switch": switch, "cases": cases, "overwrites": False}
         taken.add(switch)
@@ -131,10 +132,6 @@ def _job(reading: Reading, value: str) -> Action:
     if looks:
         return reading.action if sense == reading.action else "answer"
     return next((each for each in get_args(Action) if each == sense), "answer")
-
-
-def _only_side_jobs(reading: Reading) -> bool:
-    return set(_jobs(reading)[1].values()) == {"answer"}
 
 
 def _reads_media(reading: Reading) -> bool:
